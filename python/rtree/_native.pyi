@@ -1,0 +1,77 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+
+# Shape, whether it is CSR, indptr, sorted indices without repeats, and data; all contiguous.
+Sparse: TypeAlias = tuple[tuple[int, int], bool, Integers, NDArray[np.int32], Floats]
+
+# A 2-D array, a list of 1-D columns, or a sparse matrix (CSC to grow, CSR to predict). Arrays are
+# aligned float32 or float64 with any strides. NaN is missing; categories are codes 0, 1, 2, ...
+Values: TypeAlias = NDArray[np.floating[Any]] | list[NDArray[np.floating[Any]]] | Sparse
+
+# Rows by outputs: class codes with each output's class count, or numbers.
+Targets: TypeAlias = tuple[NDArray[np.uint32], Sequence[int]] | Floats
+
+# Returns the number of workers. It is called only for a job that is large enough to use them.
+Threads: TypeAlias = Callable[[], int]
+
+class Arrays(TypedDict):
+    """A tree's nodes in preorder, in the caller's units."""
+
+    feature: Integers  # -2 at a leaf
+    threshold: Floats  # NaN unless the test is `x <= threshold`
+    margin: NDArray[np.float32]  # no training value of the node is nearer to the threshold
+    # Level codes of each branch, by node. A test with neither has a branch for each level code.
+    subsets: dict[int, tuple[list[int], list[int]]]
+    missing_branch: Integers  # also for unlisted levels; -1 divides the row; -2 at a leaf
+    child_starts: Integers  # node i has children[child_starts[i] : child_starts[i + 1]]
+    children: Integers
+    n_rows: Integers
+    weight: Floats
+    weight_share: Floats  # of the root's weight; finite even where `weight` overflows
+    impurity: Floats
+    value: Floats  # each output's class fractions or number; an empty leaf has its parent's
+
+@final
+class Tree:
+    @property
+    def n_nodes(self) -> int: ...
+    @property
+    def n_leaves(self) -> int: ...
+    @property
+    def n_features(self) -> int: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def output_widths(self) -> list[int]: ...
+    @property
+    def tie_order(self) -> list[int]: ...
+    def feature_importances(self) -> Floats: ...
+    def arrays(self) -> Arrays: ...
+    def apply(self, values: Values, threads: Threads) -> Integers: ...
+    def predict(self, values: Values, threads: Threads) -> Floats: ...
+    def predict_classes(self, values: Values, threads: Threads) -> Integers: ...
+    def decision_paths(
+        self, values: Values, threads: Threads
+    ) -> tuple[Floats, NDArray[np.uint32], Integers]: ...
+
+def grow(
+    values: Values,
+    n_levels: Sequence[int],  # for each feature; 0 splits by order. Empty if all do
+    targets: Targets,
+    weights: Floats | None,
+    params: Mapping[str, Any],  # the fields of the core's `Params`
+    threads: Threads,
+) -> Tree: ...
+def node_draws(
+    seed: int, path: Sequence[int], n_features: int
+) -> tuple[list[int], list[int]]:
+    """The feature order and each feature's seed at the node that these branches lead to."""
+
+def uniform_draws(seed: int, count: int) -> list[float]:
+    """The numbers in [0, 1) that a feature's seed gives to the random splitter."""

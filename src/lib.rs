@@ -1,0 +1,14 @@
+//! The core of rtree: exact decision trees on borrowed buffers.
+//!
+//! Data flows one way: [`data`] → [`grow`] → [`tree`] → [`predict`]. Only the `python` module knows
+//! of Python, so the rest builds and tests without it.
+
+pub mod data;
+pub mod error;
+pub mod parallel;
+pub mod params;
+pub mod predict;
+pub mod tree;
+
+#[cfg(feature = "python")]
+mod python;

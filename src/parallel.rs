@@ -1,0 +1,105 @@
+//! Private thread pools, and loops that use one only when they already run on it.
+//!
+//! Rayon's global pool hangs in a forked child, so nothing here touches it. Work that is called
+//! outside [`pool`] simply runs on the calling thread, which is also the fastest way for small jobs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+
+/// A flag that another thread raises to stop a job.
+#[derive(Debug, Default)]
+pub struct Interrupt(AtomicBool);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_raised() {
+            return Err(Error::Interrupted);
+        }
+        Ok(())
+    }
+}
+
+/// This process's pool of `threads` workers, built on first use.
+pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    const POOLS_KEPT: usize = 4;
+    static POOLS: Mutex<(u32, Vec<Arc<ThreadPool>>)> = Mutex::new((0, Vec::new()));
+
+    let mut guard = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let (process, pools) = &mut *guard;
+    if *process != std::process::id() {
+        // Pools inherited through fork() have no threads, and dropping one may wait on them.
+        std::mem::forget(std::mem::take(pools));
+        *process = std::process::id();
+    }
+    if let Some(pool) = pools.iter().find(|pool| pool.current_num_threads() == threads) {
+        return Ok(Arc::clone(pool));
+    }
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("rtree-{i}"));
+    let pool = Arc::new(builder.build().map_err(|error| Error::Threads(error.to_string()))?);
+    if pools.len() == POOLS_KEPT {
+        pools.remove(0);
+    }
+    pools.push(Arc::clone(&pool));
+    Ok(pool)
+}
+
+/// Whether this thread belongs to a pool that has others to share work with.
+pub fn is_available() -> bool {
+    rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
+}
+
+/// `work` applied to every item, with the results in the items' order.
+pub fn map<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    map_if(true, items, work)
+}
+
+/// Like [`map`], but stays on this thread unless the job `is_large`.
+pub fn map_if<T: Send, R: Send>(
+    is_large: bool,
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    if is_large && is_available() {
+        let items: Vec<T> = items.into_iter().collect();
+        items.into_par_iter().with_max_len(1).map(work).collect()
+    } else {
+        items.into_iter().map(work).collect()
+    }
+}
+
+/// Runs `first` and every task that it or its descendants pass to `spawn`, without recursion.
+pub fn run_tasks<T: Send>(first: T, work: impl Fn(T, &mut dyn FnMut(T)) + Sync) {
+    fn run<'a, T: Send + 'a>(
+        scope: &rayon::Scope<'a>,
+        task: T,
+        work: &'a (impl Fn(T, &mut dyn FnMut(T)) + Sync),
+    ) {
+        work(task, &mut |next| scope.spawn(move |scope| run(scope, next, work)));
+    }
+
+    if is_available() {
+        rayon::scope(|scope| run(scope, first, &work));
+    } else {
+        let mut pending = vec![first];
+        while let Some(task) = pending.pop() {
+            work(task, &mut |next| pending.push(next));
+        }
+    }
+}

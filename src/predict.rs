@@ -1,0 +1,190 @@
+//! Sends rows down a fitted tree.
+
+use std::ops::Range;
+
+use crate::data::{Cells, Matrix, with_cells};
+use crate::error::{Result, ensure};
+use crate::parallel::{self, Interrupt};
+use crate::tree::{Structure, Tree};
+
+/// Rows in one task: few enough that their values stay in the cache.
+pub const BLOCK_ROWS: usize = 2048;
+
+/// Stands for the leaf of a row that is divided among several.
+pub const DIVIDED: u32 = u32::MAX;
+
+/// Writes the leaf, or [`DIVIDED`], of each row from `first_row` on.
+pub fn find_leaves(structure: &Structure, matrix: &Matrix, first_row: usize, leaves: &mut [u32]) {
+    with_cells!(matrix, |cells| descend(structure, cells, first_row, leaves));
+}
+
+/// Each step waits for a load, so several rows descend side by side and hide each other's waits.
+fn descend(structure: &Structure, cells: &impl Cells, first_row: usize, leaves: &mut [u32]) {
+    const LANES: usize = 8;
+    for (group, leaves) in leaves.chunks_mut(LANES).enumerate() {
+        let first_row = first_row + group * LANES;
+        let mut nodes = [0; LANES];
+        let mut is_divided = [false; LANES];
+        let mut is_moving = true;
+        while is_moving {
+            is_moving = false;
+            for (lane, node) in nodes.iter_mut().enumerate().take(leaves.len()) {
+                match structure.step(*node, |feature| cells.get(first_row + lane, feature)) {
+                    Some(next) => {
+                        is_moving |= next != *node;
+                        *node = next;
+                    }
+                    None => is_divided[lane] = true,
+                }
+            }
+        }
+        for (lane, leaf) in leaves.iter_mut().enumerate() {
+            *leaf = if is_divided[lane] { DIVIDED } else { nodes[lane] as u32 };
+        }
+    }
+}
+
+/// The nodes that rows visit, as a CSR matrix of the share of the row that reaches each.
+#[derive(Debug, Default)]
+pub struct Paths {
+    pub starts: Vec<i64>,
+    pub nodes: Vec<u32>,
+    pub shares: Vec<f64>,
+}
+
+impl Tree {
+    /// Calls `visit(node, share)` in preorder for every node that some of the row reaches.
+    pub fn visit_path(&self, cells: &impl Cells, row: usize, mut visit: impl FnMut(usize, f64)) {
+        let mut pending = Vec::new();
+        let mut current = Some((0, 1.0));
+        while let Some((node, share)) = current {
+            visit(node, share);
+            current = match self.structure.step(node, |feature| cells.get(row, feature)) {
+                Some(next) if next != node => Some((next, share)),
+                Some(_) => pending.pop(),
+                None => {
+                    let weights = &self.stats.weight;
+                    let children = self.structure.children(node).rev();
+                    let reached = children.filter(|&child| weights[child] > 0.0);
+                    pending.extend(reached.map(|c| (c, share * (weights[c] / weights[node]))));
+                    pending.pop()
+                }
+            };
+        }
+    }
+
+    /// Each row's leaf. A divided row gets the leaf that takes the largest share of it.
+    pub fn apply(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Vec<i64>> {
+        self.map_rows(matrix, 1, interrupt, |row, leaf, out: &mut [i64], _| {
+            out[0] = leaf.into();
+            if leaf == DIVIDED {
+                let mut largest = -1.0;
+                self.visit_path(matrix, row, |node, share| {
+                    if self.structure.is_leaf(node) && share > largest {
+                        (out[0], largest) = (node as i64, share);
+                    }
+                });
+            }
+        })
+    }
+
+    /// Each row's value, row after row.
+    pub fn predict(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Vec<f64>> {
+        self.map_rows(matrix, self.stats.width, interrupt, |row, leaf, out, blend| {
+            let value = self.row_value(matrix, row, leaf, blend);
+            out.iter_mut().zip(value).for_each(|(out, value)| *out = *value);
+        })
+    }
+
+    /// Each row's class for each output, row after row.
+    pub fn predict_classes(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Vec<i64>> {
+        let widths = &self.header.output_widths;
+        self.map_rows(matrix, widths.len(), interrupt, |row, leaf, out, blend| {
+            let mut rest = self.row_value(matrix, row, leaf, blend);
+            for (class, &width) in out.iter_mut().zip(widths) {
+                let probabilities;
+                (probabilities, rest) = rest.split_at(width as usize);
+                *class = self.header.predicted_class(probabilities).into();
+            }
+        })
+    }
+
+    pub fn decision_paths(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Paths> {
+        self.check_features(matrix)?;
+        let trace = |rows: Range<usize>| {
+            let mut block = Paths::default();
+            for row in rows.take_while(|_| !interrupt.is_raised()) {
+                self.visit_path(matrix, row, |node, share| {
+                    block.nodes.push(node as u32);
+                    block.shares.push(share);
+                });
+                block.starts.push(block.nodes.len() as i64);
+            }
+            block
+        };
+        let n_rows = matrix.n_rows();
+        let blocks = (0..n_rows).step_by(BLOCK_ROWS).map(|row| row..n_rows.min(row + BLOCK_ROWS));
+        let mut paths = Paths { starts: vec![0], ..Paths::default() };
+        for block in parallel::map(blocks, trace) {
+            let offset = paths.nodes.len() as i64;
+            paths.starts.extend(block.starts.iter().map(|end| end + offset));
+            paths.nodes.extend(block.nodes);
+            paths.shares.extend(block.shares);
+        }
+        interrupt.check().map(|()| paths)
+    }
+
+    /// The value of the row's leaf or, built in `blend`, the weighted mean over its leaves.
+    #[inline]
+    pub fn row_value<'a>(
+        &'a self,
+        matrix: &Matrix,
+        row: usize,
+        leaf: u32,
+        blend: &'a mut Vec<f64>,
+    ) -> &'a [f64] {
+        if leaf != DIVIDED {
+            return self.stats.value(leaf as usize);
+        }
+        blend.clear();
+        blend.resize(self.stats.width, 0.0);
+        self.visit_path(matrix, row, |node, share| {
+            if self.structure.is_leaf(node) {
+                let values = blend.iter_mut().zip(self.stats.value(node));
+                values.for_each(|(sum, value)| *sum += share * value);
+            }
+        });
+        blend
+    }
+
+    pub fn check_features(&self, matrix: &Matrix) -> Result<()> {
+        let (given, expected) = (matrix.n_features(), self.header.n_features as usize);
+        ensure!(given == expected, "X has {given} features, but the tree expects {expected}");
+        Ok(())
+    }
+
+    /// Fills `width` results a row with `write(row, leaf, results, scratch)`.
+    fn map_rows<T: Copy + Default + Send>(
+        &self,
+        matrix: &Matrix,
+        width: usize,
+        interrupt: &Interrupt,
+        write: impl Fn(usize, u32, &mut [T], &mut Vec<f64>) + Sync,
+    ) -> Result<Vec<T>> {
+        self.check_features(matrix)?;
+        let mut results = vec![T::default(); matrix.n_rows() * width];
+        parallel::map(results.chunks_mut(BLOCK_ROWS * width).enumerate(), |(block, results)| {
+            if interrupt.is_raised() {
+                return;
+            }
+            let first_row = block * BLOCK_ROWS;
+            let mut leaves = vec![0; results.len() / width];
+            find_leaves(&self.structure, matrix, first_row, &mut leaves);
+            let mut scratch = Vec::new();
+            for (i, (results, leaf)) in results.chunks_mut(width).zip(leaves).enumerate() {
+                write(first_row + i, leaf, results, &mut scratch);
+            }
+        });
+        interrupt.check().map(|()| results)
+    }
+}

@@ -1,0 +1,26 @@
+//! The `rtree._native` module. Each function converts, calls the core, and converts back.
+
+mod arrays;
+mod run;
+mod tree;
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::Error;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Error::Threads(_) => PyRuntimeError::new_err(error.to_string()),
+        }
+    }
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<tree::PyTree>()?;
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! A tree's tests and links, packed for prediction.
+
+use std::hint::select_unpredictable;
+
+use super::split::{Missing, Route, Split, Test, goes_left};
+
+#[derive(Debug, Clone, Default)]
+pub struct Structure {
+    pub(super) nodes: Vec<Node>,
+    /// The splits that do not fit a [`Node`], in node order, each with its children.
+    pub(super) general: Vec<(Split, Vec<u32>)>,
+}
+
+/// Sixteen bytes, which hold a leaf or a threshold test that routes rows whole.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Node {
+    /// NaN in a leaf, so that every value goes right.
+    pub threshold: f64,
+    /// The feature, above two bits for the [`Kind`].
+    tagged_feature: u32,
+    /// The right child; in a leaf, the leaf itself; for a general split, its index.
+    pub link: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    MissingRight,
+    MissingLeft,
+    General,
+    Leaf,
+}
+
+impl Node {
+    pub fn new(kind: Kind, feature: u32, threshold: f64) -> Self {
+        Self { threshold, tagged_feature: feature << 2 | kind as u32, link: 0 }
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        match self.tagged_feature & 3 {
+            0 => Kind::MissingRight,
+            1 => Kind::MissingLeft,
+            2 => Kind::General,
+            _ => Kind::Leaf,
+        }
+    }
+
+    #[inline]
+    pub fn feature(self) -> u32 {
+        self.tagged_feature >> 2
+    }
+}
+
+impl Structure {
+    pub const MAX_FEATURES: usize = 1 << 30;
+    pub const MAX_NODES: usize = i32::MAX as usize;
+
+    pub fn n_nodes(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn n_leaves(&self) -> usize {
+        (0..self.n_nodes()).filter(|&node| self.is_leaf(node)).count()
+    }
+
+    #[inline]
+    pub fn is_leaf(&self, node: usize) -> bool {
+        self.nodes[node].kind() == Kind::Leaf
+    }
+
+    #[inline]
+    pub fn feature(&self, node: usize) -> Option<u32> {
+        (!self.is_leaf(node)).then(|| self.nodes[node].feature())
+    }
+
+    /// A copy of the node's split; `None` at a leaf.
+    pub fn split(&self, node: usize) -> Option<Split> {
+        let packed = self.nodes[node];
+        let missing_branch = match packed.kind() {
+            Kind::Leaf => return None,
+            Kind::General => return Some(self.general[packed.link as usize].0.clone()),
+            Kind::MissingLeft => 0,
+            Kind::MissingRight => 1,
+        };
+        let test = Test::Threshold(packed.threshold);
+        Some(Split { feature: packed.feature(), test, missing: Missing::Branch(missing_branch) })
+    }
+
+    /// The node's children in branch order; none at a leaf.
+    #[inline]
+    pub fn children(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> + Clone + '_ {
+        let packed = self.nodes[node];
+        let (n_packed, general): (usize, &[u32]) = match packed.kind() {
+            Kind::Leaf => (0, &[]),
+            Kind::General => (0, &self.general[packed.link as usize].1),
+            Kind::MissingLeft | Kind::MissingRight => (2, &[]),
+        };
+        let pair = [node + 1, packed.link as usize].into_iter().take(n_packed);
+        pair.chain(general.iter().map(|&child| child as usize))
+    }
+
+    /// The node that a row moves to, given its value for each feature. A leaf leads to itself.
+    /// `None` if the row is divided among all the children.
+    #[inline]
+    pub fn step(&self, node: usize, value_of: impl FnOnce(usize) -> f64) -> Option<usize> {
+        let packed = self.nodes[node];
+        let value = value_of(packed.feature() as usize);
+        if packed.kind() == Kind::General {
+            return self.step_general(packed, value);
+        }
+        let is_left = goes_left(value, packed.threshold, packed.kind() == Kind::MissingLeft);
+        Some(select_unpredictable(is_left, node + 1, packed.link as usize))
+    }
+
+    #[inline(never)]
+    fn step_general(&self, packed: Node, value: f64) -> Option<usize> {
+        let (split, children) = &self.general[packed.link as usize];
+        match split.route(value) {
+            Route::Branch(branch) => Some(children[branch as usize] as usize),
+            Route::Divide => None,
+        }
+    }
+
+    /// Whether any node divides rows among its branches.
+    pub fn divides_rows(&self) -> bool {
+        self.general.iter().any(|(split, _)| split.missing == Missing::Divide)
+    }
+
+    /// For each node, one past the last node of its subtree.
+    pub fn subtree_ends(&self) -> Vec<u32> {
+        let mut ends = vec![0; self.n_nodes()];
+        for node in (0..self.n_nodes()).rev() {
+            ends[node] = self.children(node).next_back().map_or(node as u32 + 1, |last| ends[last]);
+        }
+        ends
+    }
+
+    /// For each node, the number of tests above it.
+    pub fn depths(&self) -> Vec<u32> {
+        let mut depths = vec![0; self.n_nodes()];
+        for node in 0..self.n_nodes() {
+            let below = depths[node] + 1;
+            self.children(node).for_each(|child| depths[child] = below);
+        }
+        depths
+    }
+}
