@@ -5,6 +5,7 @@
 
 pub mod data;
 pub mod error;
+pub mod format;
 pub mod parallel;
 pub mod params;
 pub mod predict;

@@ -1,6 +1,7 @@
 //! The `rtree._native` module. Each function converts, calls the core, and converts back.
 
 mod arrays;
+mod format;
 mod run;
 mod tree;
 
@@ -22,5 +23,7 @@ impl From<Error> for PyErr {
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tree::PyTree>()?;
+    module.add_function(wrap_pyfunction!(format::write_document, module)?)?;
+    module.add_function(wrap_pyfunction!(format::read_document, module)?)?;
     Ok(())
 }

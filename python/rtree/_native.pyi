@@ -75,3 +75,9 @@ def node_draws(
 
 def uniform_draws(seed: int, count: int) -> list[float]:
     """The numbers in [0, 1) that a feature's seed gives to the random splitter."""
+
+def write_document(model: str, trees: Sequence[Tree]) -> bytes:
+    """The saved form of the trees and of `model`, which is JSON."""
+
+def read_document(document: bytes) -> tuple[str, list[Tree]]:
+    """The inverse of `write_document`. Raises `ValueError` unless every tree is sound."""

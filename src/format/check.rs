@@ -1,0 +1,67 @@
+//! Checks that a tree's numbers could have come from training. The builder has checked its shape.
+
+use crate::error::{Result, ensure};
+use crate::tree::{Header, Tree};
+
+/// How far sums may be off, as a fraction: far above rounding, and below any real fault.
+const TOLERANCE: f64 = 1e-6;
+
+pub(super) fn check(tree: &Tree) -> Result<()> {
+    check_header(&tree.header)?;
+    let root = tree.stats.node(0);
+    ensure!(root.weight > 0.0 && root.n_rows > 0, "the root has no rows");
+    (0..tree.n_nodes()).try_for_each(|node| check_node(tree, node))
+}
+
+fn check_header(header: &Header) -> Result<()> {
+    let Header { output_widths: widths, tie_order, .. } = header;
+    let widest = if header.impurity.is_for_classes() { u32::MAX } else { 1 };
+    ensure!(
+        !widths.is_empty() && widths.iter().all(|width| (1..=widest).contains(width)),
+        "the output widths do not suit the impurity"
+    );
+    let is_unit = |unit: f64| unit > 0.0 && unit.is_finite();
+    ensure!(is_unit(header.weight_unit) && is_unit(header.target_unit), "a unit is not positive");
+    let mut classes = tie_order.clone();
+    classes.sort_unstable();
+    ensure!(
+        classes.is_empty() || (widths.len() == 1 && classes.into_iter().eq(0..widths[0])),
+        "the tie order does not list each class once"
+    );
+    Ok(())
+}
+
+fn check_node(tree: &Tree, node: usize) -> Result<()> {
+    let stats = tree.stats.node(node);
+    let is_size = |number: f64| number >= 0.0 && number.is_finite();
+    ensure!(is_size(stats.weight), "node {node} has the weight {}", stats.weight);
+    ensure!(is_size(stats.impurity + TOLERANCE), "node {node} has the impurity {}", stats.impurity);
+    ensure!(stats.margin >= 0.0, "node {node} has the margin {}", stats.margin);
+    ensure!(
+        stats.value.iter().all(|v| v.is_finite()),
+        "node {node} has a value that is not finite"
+    );
+
+    if tree.header.impurity.is_for_classes() {
+        let mut rest = stats.value;
+        for &width in &tree.header.output_widths {
+            let fractions;
+            (fractions, rest) = rest.split_at(width as usize);
+            ensure!(
+                fractions.iter().all(|&fraction| fraction >= 0.0)
+                    && (fractions.iter().sum::<f64>() - 1.0).abs() <= TOLERANCE,
+                "the class fractions of node {node} are negative or do not sum to 1"
+            );
+        }
+    }
+    if !tree.structure.is_leaf(node) {
+        let below: f64 = tree.structure.children(node).map(|child| tree.stats.weight[child]).sum();
+        ensure!(
+            (below - stats.weight).abs() <= TOLERANCE * stats.weight,
+            "the weight of node {node} is not the sum of its children's"
+        );
+        let divides = tree.structure.step(node, |_| f64::NAN).is_none();
+        ensure!(stats.weight > 0.0 || !divides, "node {node} has no weight to divide rows by");
+    }
+    Ok(())
+}
