@@ -25,7 +25,7 @@ class Split:
 
     feature: int
     threshold: float | None = None
-    levels: tuple[tuple[int, ...], ...] = ()  # of each branch
+    levels: tuple[frozenset[int], ...] = ()  # of each branch
     missing: int | None = None  # the branch for missing and unlisted values; None divides the row
 
     @property
