@@ -3,7 +3,7 @@
 //! Rayon's global pool hangs in a forked child, so nothing here touches it. Work that is called
 //! outside [`pool`] simply runs on the calling thread, which is also the fastest way for small jobs.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -82,6 +82,27 @@ pub fn map_if<T: Send, R: Send>(
     } else {
         items.into_iter().map(work).collect()
     }
+}
+
+/// `work` applied to `0..count`, with the results in order, for jobs that are parallel themselves.
+///
+/// With [`map`], a thread that waits inside one job may start another, and so on without limit.
+/// Here there are never more jobs under way than threads, which bounds their memory.
+pub fn try_map_in_turn<R: Send>(
+    count: usize,
+    work: impl Fn(usize) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let n_workers = if is_available() { rayon::current_num_threads().min(count) } else { 1 };
+    let shares = map(0..n_workers, |_| {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let results = turns.take_while(|&job| job < count).map(|job| Ok((job, work(job)?)));
+        results.collect::<Result<Vec<_>>>()
+    });
+    let shares = shares.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_unstable_by_key(|&(job, _)| job);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
 /// Runs `first` and every task that it or its descendants pass to `spawn`, without recursion.

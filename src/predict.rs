@@ -100,10 +100,8 @@ impl Tree {
     pub fn predict_classes(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Vec<i64>> {
         let widths = &self.header.output_widths;
         self.map_rows(matrix, widths.len(), interrupt, |row, leaf, out, blend| {
-            let mut rest = self.row_value(matrix, row, leaf, blend);
-            for (class, &width) in out.iter_mut().zip(widths) {
-                let probabilities;
-                (probabilities, rest) = rest.split_at(width as usize);
+            let value = self.row_value(matrix, row, leaf, blend);
+            for (class, probabilities) in out.iter_mut().zip(self.header.outputs(value)) {
                 *class = self.header.predicted_class(probabilities).into();
             }
         })

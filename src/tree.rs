@@ -47,6 +47,12 @@ impl Header {
         self.output_widths.iter().map(|&width| width as usize).sum()
     }
 
+    /// Each output's part of a node's value.
+    #[inline]
+    pub fn outputs<'a>(&'a self, mut value: &'a [f64]) -> impl Iterator<Item = &'a [f64]> {
+        self.output_widths.iter().map_while(move |&width| value.split_off(..width as usize))
+    }
+
     /// Converts a stored impurity, or anything in its units, to the caller's units.
     pub fn caller_impurity(&self, stored: f64) -> f64 {
         match self.impurity {

@@ -74,4 +74,16 @@ impl Rows {
         let weights = weighted.filter(|&(&row, _)| keep(row)).map(|(_, &weight)| weight).collect();
         Self { indices, weights, unit: self.unit }
     }
+
+    /// The rows as if each stood `counts[row]` times, in the same units.
+    pub fn repeated(&self, counts: &[u32]) -> Self {
+        let mut rows = self.filter(|row| counts[row as usize] > 0);
+        if rows.indices.iter().any(|&row| counts[row as usize] > 1) {
+            rows.weights.resize(rows.len(), 1.0);
+            for (weight, &row) in rows.weights.iter_mut().zip(&rows.indices) {
+                *weight *= f64::from(counts[row as usize]);
+            }
+        }
+        rows
+    }
 }
