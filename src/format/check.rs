@@ -43,10 +43,7 @@ fn check_node(tree: &Tree, node: usize) -> Result<()> {
     );
 
     if tree.header.impurity.is_for_classes() {
-        let mut rest = stats.value;
-        for &width in &tree.header.output_widths {
-            let fractions;
-            (fractions, rest) = rest.split_at(width as usize);
+        for fractions in tree.header.outputs(stats.value) {
             ensure!(
                 fractions.iter().all(|&fraction| fraction >= 0.0)
                     && (fractions.iter().sum::<f64>() - 1.0).abs() <= TOLERANCE,

@@ -66,6 +66,13 @@ impl PyTree {
         self.0.feature_importances().into_pyarray(py)
     }
 
+    fn node_classes<'py>(&self, py: Python<'py>) -> Table<'py, i64> {
+        let Tree { header, stats, .. } = &self.0;
+        let outputs = (0..self.0.n_nodes()).flat_map(|node| header.outputs(stats.value(node)));
+        let classes = outputs.map(|probabilities| header.predicted_class(probabilities).into());
+        table(py, classes.collect(), header.output_widths.len())
+    }
+
     fn arrays<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         const ABSENT: i64 = -2;
         let Tree { header, structure, stats } = &self.0;

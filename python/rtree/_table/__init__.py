@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Table"]
+__all__ = ["Table", "printable"]
 
 _ROWS_AT_EACH_END = 30
 
@@ -72,6 +72,9 @@ class Table(dict[str, NDArray[Any]]):
 
 
 def _show(value: object) -> str:
-    text = f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
-    # A line break or a terminal's control code must not act as one.
+    return printable(f"{value:.6g}" if isinstance(value, float | np.floating) else str(value))
+
+
+def printable(text: str) -> str:
+    """The text with line breaks and control codes spelled out, so that they do not act."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
