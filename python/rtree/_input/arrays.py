@@ -1,0 +1,46 @@
+"""Reads NumPy arrays and whatever converts to one."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .columns import EXACT_IN_FLOAT64, Column, Numbers
+from .objects import read_booleans, read_numpy_times, read_objects
+
+
+def as_array(data: Any, what: str) -> NDArray[Any]:
+    """An array, masked only if it hides a value, in which nothing has lost its type."""
+    if isinstance(data, np.ndarray):
+        return data if np.ma.is_masked(data) else np.asarray(data)
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{what} must have rows of one length: {error}") from None
+    # NumPy turns numbers beside text into text, and large integers beside floats into floats.
+    kind = array.dtype.kind
+    if isinstance(data, list | tuple) and (
+        kind in "SU" or (kind == "f" and (np.abs(array) >= EXACT_IN_FLOAT64).any())
+    ):
+        return np.array(data, dtype=object)
+    return array
+
+
+def read_array(values: NDArray[Any], what: str) -> Column:
+    """One column, from a 1-D array."""
+    kind = values.dtype.kind
+    if kind in "OSUT":
+        return read_objects(values.tolist(), what)
+    missing = None
+    if isinstance(values, np.ma.MaskedArray):
+        missing = np.ma.getmaskarray(values)
+        values = values.filled(np.array("NaT" if kind in "mM" else 0, values.dtype)[()])
+    if kind in "fiu":
+        return Numbers(values, missing)
+    if kind == "b":
+        return read_booleans(values, missing)
+    if kind in "mM":
+        return read_numpy_times(values)
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {what} is complex, so it has no order")
+    raise TypeError(f"{what} has the unsupported dtype {values.dtype}; convert it to a data frame")

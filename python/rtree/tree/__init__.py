@@ -1,0 +1,6 @@
+"""Single decision trees: CART, ID3 and C4.5."""
+
+from ._cart import DecisionTreeClassifier, DecisionTreeRegressor
+from ._multiway import C45Classifier, ID3Classifier
+
+__all__ = ["C45Classifier", "DecisionTreeClassifier", "DecisionTreeRegressor", "ID3Classifier"]
