@@ -20,8 +20,8 @@ from rtree._input import (
     match_training,
     read_training,
 )
+from rtree._input.rules import Rule, check_parameters
 
-from ._checks import Rule, check_parameters
 from ._results import as_indicator, as_labels, as_logarithms, as_probabilities, data_attributes
 from ._view import TreeView
 

@@ -6,9 +6,10 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from rtree._input import CategoryRules, Output, Schema, Training
+from rtree._input.rules import Rule
 
 from ._base import BaseTree, BaseTreeClassifier
-from ._checks import CART_RULES, CLASSIFICATION_CRITERION, REGRESSION_CRITERION, SPLITTER, Rule
+from ._checks import CART_RULES, CLASSIFICATION_CRITERION, REGRESSION_CRITERION, SPLITTER
 from ._params import cart_params, count_features, draw_seed
 from ._results import as_numbers
 

@@ -1,62 +1,19 @@
-"""What each parameter may be.
-
-scikit-learn's own checks are private, and take longer than a small fit.
-"""
-
-from collections.abc import Callable, Mapping
-from math import inf
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+"""What each parameter of a tree may be."""
 
 import numpy as np
 
+from rtree._input.rules import (
+    FRACTION,
+    NOT_NEGATIVE,
+    Rule,
+    either,
+    int_from,
+    is_int,
+    one_of,
+    optional,
+    real_in,
+)
 
-class Rule(NamedTuple):
-    """A test of a parameter's value, and the words that finish "must be ..."."""
-
-    allows: Callable[[Any], bool]
-    wording: str
-
-
-def is_int(value: object) -> bool:
-    """Whether the value is an integer of Python or NumPy."""
-    return isinstance(value, int | Integral)
-
-
-def one_of(*options: str) -> Rule:
-    """One of these words."""
-    wording = f"one of {', '.join(map(repr, options))}"
-    return Rule(lambda value: isinstance(value, str) and value in options, wording)
-
-
-def int_from(low: int) -> Rule:
-    """An integer of at least `low`."""
-    return Rule(lambda value: is_int(value) and value >= low, f"an int in the range [{low}, inf)")
-
-
-def real_in(span: str, contains: Callable[[Any], bool]) -> Rule:
-    """A number that passes `contains`, which `span` puts in words."""
-    return Rule(
-        lambda value: isinstance(value, float | Real) and contains(value),
-        f"a float in the range {span}",
-    )
-
-
-def either(first: Rule, second: Rule) -> Rule:
-    """What passes one of two rules."""
-    return Rule(
-        lambda value: first.allows(value) or second.allows(value),
-        f"{first.wording} or {second.wording}",
-    )
-
-
-def optional(rule: Rule) -> Rule:
-    """None, or what passes the rule."""
-    return Rule(lambda value: value is None or rule.allows(value), f"{rule.wording} or None")
-
-
-FRACTION = real_in("(0.0, 1.0]", lambda value: not is_int(value) and 0 < value <= 1)
-_NOT_NEGATIVE = real_in("[0.0, inf)", lambda value: 0 <= value < inf)
 _SEED = Rule(
     lambda value: 0 <= value < 2**32 if is_int(value) else isinstance(value, np.random.RandomState),
     "an int in the range [0, 2**32 - 1], a numpy.random.RandomState",
@@ -76,8 +33,8 @@ CART_RULES = {
     "max_features": optional(either(either(int_from(1), FRACTION), one_of("sqrt", "log2"))),
     "random_state": optional(_SEED),
     "max_leaf_nodes": optional(int_from(2)),
-    "min_impurity_decrease": _NOT_NEGATIVE,
-    "ccp_alpha": _NOT_NEGATIVE,
+    "min_impurity_decrease": NOT_NEGATIVE,
+    "ccp_alpha": NOT_NEGATIVE,
     "min_category_count": either(one_of("auto"), int_from(1)),
 }
 SPLITTER = one_of("best", "random")
@@ -85,13 +42,3 @@ CLASSIFICATION_CRITERION = one_of(
     "gini", "entropy", "log_loss", "gain_ratio", "classification_error"
 )
 REGRESSION_CRITERION = one_of("squared_error", "friedman_mse", "absolute_error", "poisson")
-
-
-def check_parameters(estimator: object, rules: Mapping[str, Rule]) -> None:
-    """Refuses the first parameter of the estimator that breaks its rule."""
-    for name, (allows, wording) in rules.items():
-        if not allows(value := getattr(estimator, name)):
-            raise ValueError(
-                f"The {name!r} parameter of {type(estimator).__name__} must be {wording}. "
-                f"Got {value!r} instead."
-            )

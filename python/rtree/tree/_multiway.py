@@ -3,9 +3,10 @@
 from typing import Any, ClassVar
 
 from rtree._input import CategoryRules, Training
+from rtree._input.rules import Rule, int_from
 
 from ._base import BaseTreeClassifier
-from ._checks import COMMON_RULES, Rule, int_from
+from ._checks import COMMON_RULES
 from ._params import as_count
 
 

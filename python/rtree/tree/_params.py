@@ -8,8 +8,7 @@ from sklearn.utils import check_random_state
 
 from rtree._input import Training
 from rtree._input.messages import some
-
-from ._checks import is_int
+from rtree._input.rules import is_int
 
 _IMPURITY_ALIASES = {
     "log_loss": "entropy",
