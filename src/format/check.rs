@@ -1,7 +1,9 @@
 //! Checks that a tree's numbers could have come from training. The builder has checked its shape.
 
+use std::collections::BTreeMap;
+
 use crate::error::{Result, ensure};
-use crate::tree::{Header, Tree};
+use crate::tree::{Header, Missing, Test, Tree};
 
 /// How far sums may be off, as a fraction: far above rounding, and below any real fault.
 const TOLERANCE: f64 = 1e-6;
@@ -10,7 +12,28 @@ pub(super) fn check(tree: &Tree) -> Result<()> {
     check_header(&tree.header)?;
     let root = tree.stats.node(0);
     ensure!(root.weight > 0.0 && root.n_rows > 0, "the root has no rows");
-    (0..tree.n_nodes()).try_for_each(|node| check_node(tree, node))
+    (0..tree.n_nodes()).try_for_each(|node| check_node(tree, node))?;
+    check_splits(tree)
+}
+
+/// A feature is always cut or never is, and a tree divides rows at every test or at none.
+fn check_splits(tree: &Tree) -> Result<()> {
+    let divides_rows = tree.structure.divides_rows();
+    let mut is_cut = BTreeMap::new();
+    for node in 0..tree.n_nodes() {
+        let Some(split) = tree.structure.split(node) else { continue };
+        let cuts = matches!(split.test, Test::Threshold(_));
+        ensure!(
+            *is_cut.entry(split.feature).or_insert(cuts) == cuts,
+            "node {node} tests its feature in another way than an earlier node"
+        );
+        let can_divide = tree.stats.weight[node] > 0.0 && !matches!(split.test, Test::Subsets(_));
+        ensure!(
+            !divides_rows || (split.missing == Missing::Divide && can_divide),
+            "the tree divides rows among branches, but node {node} does not or cannot"
+        );
+    }
+    Ok(())
 }
 
 fn check_header(header: &Header) -> Result<()> {
@@ -57,8 +80,6 @@ fn check_node(tree: &Tree, node: usize) -> Result<()> {
             (below - stats.weight).abs() <= TOLERANCE * stats.weight,
             "the weight of node {node} is not the sum of its children's"
         );
-        let divides = tree.structure.step(node, |_| f64::NAN).is_none();
-        ensure!(stats.weight > 0.0 || !divides, "node {node} has no weight to divide rows by");
     }
     Ok(())
 }

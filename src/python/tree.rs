@@ -58,6 +58,11 @@ impl PyTree {
     }
 
     #[getter]
+    fn is_classifier(&self) -> bool {
+        self.0.header.impurity.is_for_classes()
+    }
+
+    #[getter]
     fn tie_order(&self) -> Vec<u32> {
         self.0.header.tie_order.clone()
     }
