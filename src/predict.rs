@@ -15,21 +15,25 @@ pub const DIVIDED: u32 = u32::MAX;
 
 /// Writes the leaf, or [`DIVIDED`], of each row from `first_row` on.
 pub fn find_leaves(structure: &Structure, matrix: &Matrix, first_row: usize, leaves: &mut [u32]) {
-    with_cells!(matrix, |cells| descend(structure, cells, first_row, leaves));
+    with_cells!(matrix, |cells| descend(leaves, |i, node| {
+        structure.step(node, |feature| Cells::get(cells, first_row + i, feature))
+    }));
 }
 
-/// Each step waits for a load, so several rows descend side by side and hide each other's waits.
-fn descend(structure: &Structure, cells: &impl Cells, first_row: usize, leaves: &mut [u32]) {
+/// Writes where each of many descents ends. `step(descent, node)` is like [`Structure::step`].
+///
+/// Each step waits for a load, so several descents go side by side and hide each other's waits.
+#[inline]
+pub fn descend(leaves: &mut [u32], step: impl Fn(usize, usize) -> Option<usize>) {
     const LANES: usize = 8;
     for (group, leaves) in leaves.chunks_mut(LANES).enumerate() {
-        let first_row = first_row + group * LANES;
         let mut nodes = [0; LANES];
         let mut is_divided = [false; LANES];
         let mut is_moving = true;
         while is_moving {
             is_moving = false;
             for (lane, node) in nodes.iter_mut().enumerate().take(leaves.len()) {
-                match structure.step(*node, |feature| cells.get(first_row + lane, feature)) {
+                match step(group * LANES + lane, *node) {
                     Some(next) => {
                         is_moving |= next != *node;
                         *node = next;

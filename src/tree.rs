@@ -61,6 +61,14 @@ impl Header {
         }
     }
 
+    /// The inverse of [`Self::caller_impurity`].
+    pub fn stored_impurity(&self, caller: f64) -> f64 {
+        match self.impurity {
+            Impurity::SquaredError => caller / self.target_unit / self.target_unit,
+            _ => caller / self.target_unit,
+        }
+    }
+
     /// The class predicted from one output's probabilities.
     pub fn predicted_class(&self, probabilities: &[f64]) -> u32 {
         let keep_best = |margin: f64| {

@@ -121,6 +121,21 @@ impl Structure {
         }
     }
 
+    /// Notes `tag(leaf)` in the spare bits of each leaf's NaN, which a descent has loaded anyway.
+    pub fn tag_leaves(&mut self, mut tag: impl FnMut(usize) -> u32) {
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            if node.kind() == Kind::Leaf {
+                node.threshold = f64::from_bits(f64::NAN.to_bits() | u64::from(tag(index)));
+            }
+        }
+    }
+
+    /// What [`Self::tag_leaves`] noted for this leaf.
+    #[inline]
+    pub fn tag(&self, leaf: usize) -> u32 {
+        self.nodes[leaf].threshold.to_bits() as u32
+    }
+
     /// Whether any node divides rows among its branches.
     pub fn divides_rows(&self) -> bool {
         self.general.iter().any(|(split, _)| split.missing == Missing::Divide)
