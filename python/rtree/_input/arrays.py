@@ -34,7 +34,8 @@ def read_array(values: NDArray[Any], what: str) -> Column:
     missing = None
     if isinstance(values, np.ma.MaskedArray):
         missing = np.ma.getmaskarray(values)
-        values = values.filled(np.array("NaT" if kind in "mM" else 0, values.dtype)[()])
+        values = values.data.copy()
+        values[missing] = "NaT" if kind in "mM" else 0
     if kind in "fiu":
         return Numbers(values, missing)
     if kind == "b":

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .columns import EXACT_IN_FLOAT64, Coded, Column, Mask, Numbers, as_level
 from .messages import some
 
-_MISSING_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 # A subclass comes before its base: bool is an int, datetime a date, and timedelta64 an integer.
 _SORTS: dict[str, tuple[type, ...]] = {
     "text": (str, bytes),
@@ -38,12 +38,12 @@ def read_objects(items: list[Any], what: str) -> Column:
     try:
         codes = np.fromiter(map(code_of.__getitem__, items), np.intp, len(items))
     except TypeError:
-        raise _unsupported([item for item in items if not _sort_of(item.__class__)], what) from None
+        raise _unsupported(items, what) from None
     distinct = list(code_of)
     present = [type(item) is str or not _is_missing(item) for item in distinct]
     sorts = set(map(_sort_of, set(map(type, compress(distinct, present)))))
     if None in sorts:
-        raise _unsupported([item for item in distinct if not _sort_of(item.__class__)], what)
+        raise _unsupported(distinct, what)
     if not all(present):
         codes = np.where(present, np.cumsum(present) - 1, -1)[codes]
         distinct = list(compress(distinct, present))
@@ -146,7 +146,8 @@ def _read_times(items: list[Any], sorts: set[str | None], what: str) -> Numbers:
 
 
 def _unsupported(items: list[Any], what: str) -> TypeError:
+    strangers = (item for item in items if _sort_of(item.__class__) is None)
     return TypeError(
-        f"{what} holds {some(items[:1])}, but the argument must be made of strings, numbers, "
+        f"{what} holds {some([next(strangers, items[0])])}, but the argument must be made of strings, numbers, "
         "booleans, dates or times; convert or drop it"
     )

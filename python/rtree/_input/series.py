@@ -4,7 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_polars, is_pandas_like_series
+from narwhals.dependencies import get_polars, get_pyarrow, is_pandas_like_series
 
 from .arrays import read_array
 from .columns import Coded, Column, Numbers
@@ -54,7 +54,7 @@ def _read_categories(series: nw.Series[Any]) -> Coded:
         if native.dtype.name == "category":
             codes, levels = native.array.codes, native.dtype.categories.tolist()
             return read_levels(codes, levels, is_declared=True, is_ordered=native.dtype.ordered)
-        native = nw.dependencies.get_pyarrow().chunked_array(series.to_arrow())
+        native = get_pyarrow().chunked_array(series.to_arrow())
     encoded = native.dictionary_encode().combine_chunks()
     return read_levels(
         encoded.indices.cast("int64").fill_null(-1).to_numpy(),

@@ -7,7 +7,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_into_series, is_pandas_like_dataframe
+from narwhals.dependencies import get_pandas, get_pyarrow, is_into_series, is_pandas_like_dataframe
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
@@ -53,6 +53,7 @@ def open_vectors(data: Any, what: str) -> Source:
     if type(data) is not np.ndarray:
         if issparse(data):
             raise TypeError(f"{what} is sparse, but dense data is required; use .toarray()")
+        data = _with_container(data)
         if is_into_series(data):
             name = getattr(data, "name", None)
             labels = [name] if isinstance(name, str) and name else None
@@ -77,6 +78,18 @@ def refuse_duplicates(labels: list[str]) -> None:
         raise ValueError(f"X has duplicate columns named {some(repeated)}; rename or drop them")
 
 
+def _with_container(data: Any) -> Any:
+    """A bare array or batch as a series or table. NumPy would lose its levels and its nulls."""
+    pandas, pyarrow = get_pandas(), get_pyarrow()
+    if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return pandas.Series(data)
+    if pyarrow and isinstance(data, pyarrow.Array):
+        return pyarrow.chunked_array([data])
+    if pyarrow and isinstance(data, pyarrow.RecordBatch):
+        return pyarrow.Table.from_batches([data])
+    return data
+
+
 def _open_array(array: NDArray[Any]) -> Source:
     is_plain = array.dtype.kind in "fiub" and type(array) is np.ndarray
     n_rows, n_columns = array.shape
@@ -93,7 +106,7 @@ def _open_frame(data: Any, what: str) -> Source | None:
         return None
     if is_pandas_like_dataframe(data):
         return _open_pandas(data)
-    frame = nw.from_native(data, pass_through=True)
+    frame = nw.from_native(_with_container(data), pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{what} is a lazy frame; collect or compute it first")
     if not isinstance(frame, nw.DataFrame):
