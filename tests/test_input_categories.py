@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
 from inputs import FRAMES, assert_column, encode, learn
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -88,7 +89,7 @@ def test_categorical_features(choice):
 
 
 def test_no_categorical_features():
-    assert learn(column([True, False]), categorical_features=None).n_levels == [0]
+    assert not any(learn(column([True, False]), categorical_features=None).n_levels)
     with pytest.raises(ValueError, match=r"'a' must hold numbers.*'x'.*from_dtype"):
         learn(column(["x"]), categorical_features=None)
 

@@ -13,10 +13,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from inputs import FRAMES, assert_column, dense, encode, learn
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from inputs import FRAMES, assert_column, dense, encode, learn
 from rtree._input import Encoder, Feature
 
 DAY = 86_400 * 10**6
@@ -98,9 +98,10 @@ def test_floats_are_not_copied(dtype):
         training = learn(view)
         assert training.values is view
         assert Encoder(training.schema).encode(view) is view
+    assert np.shares_memory(learn(pd.DataFrame(X, copy=False)).values, X)
     column = X[:, 0].copy()
-    frames = [pd.DataFrame({"a": column, "b": "x"}, copy=False), pl.DataFrame({"a": column})]
-    for frame in [*frames, pa.table({"a": column})]:
+    frames = [pd.DataFrame({"a": column, "b": b}, copy=False) for b in ("x", column + 1)]
+    for frame in [*frames, pl.DataFrame({"a": column}), pa.table({"a": column})]:
         training = learn(frame)
         assert np.shares_memory(training.values[0], column)
         assert np.shares_memory(Encoder(training.schema).encode(frame)[0], column)
@@ -185,6 +186,8 @@ def test_a_large_integer_compares_with_any_threshold_as_it_would_exactly():
 def test_columns_are_matched_by_name(frame):
     training = learn(frame({"a": [1.0], "b": [2.0]}))
     assert encode(training, frame({"b": [4.0], "z": [b"\xff"], "a": [3.0]})).tolist() == [[3, 4]]
+    assert encode(training, frame({"b": [4.0], "a": [3.0]})).tolist() == [[3, 4]]
+    assert encode(training, frame({"a": [3.0], "b": [4.0], "z": [5.0]})).tolist() == [[3, 4]]
     with pytest.raises(ValueError, match=r"lacks the columns 'b'.*has 'a', 'B'"):
         encode(training, frame({"a": [3.0], "B": [4.0]}))
 

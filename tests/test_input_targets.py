@@ -28,6 +28,9 @@ def weights_of(y, sample_weight=None, class_weight=None):
         np.array([2, 0, 1, 2]),
         np.array([127, -128, 0], np.int8),
         np.array([7, 3, 7], ">u2"),
+        np.array([5, 0, 2], np.uint64),
+        np.array([-1, 0, 0]),
+        np.array([-60000, 4000], np.float16),
         np.array([2**64 - 1, 2**64 - 2], np.uint64),
         np.array([2**60 + 1, -5, 2**60]),
         np.array([1.0, -1.0], np.float32),
@@ -93,6 +96,12 @@ def test_outputs_keep_their_names_and_types():
 def test_bad_targets(read, y, error, message):
     with pytest.raises(error, match=message):
         read(y, 2)
+
+
+@pytest.mark.parametrize("y", [pd.cut([1, 7], [0, 5, 10]), np.array([b"a", b"b"])])
+def test_classes_that_predictions_could_not_equal_are_refused(y):
+    with pytest.raises(TypeError, match=r"not text, numbers or booleans.*astype\(str\)"):
+        read_labels(y, 2)
 
 
 def test_text_is_not_a_regression_target():

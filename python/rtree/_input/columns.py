@@ -16,6 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 _EXACT_IN_FLOAT32 = 2**24
 EXACT_IN_FLOAT64 = 2**53
+_WIDEST_LOOKUP = 2**16
 
 
 @dataclass(slots=True)
@@ -32,7 +33,8 @@ class Numbers:
 
     def present(self) -> Mask:
         """Which rows have a value."""
-        is_number: Mask = self.values == self.values
+        values = self.values
+        is_number = np.ones(len(values), bool) if values.dtype.kind in "iu" else values == values
         return is_number if self.missing is None else is_number & ~self.missing
 
     def floats(self) -> FloatArray:
@@ -43,7 +45,7 @@ class Numbers:
     def coded(self) -> "Coded":
         """The same values as categories."""
         present = self.present()
-        distinct, inverse = np.unique(self.values[present], return_inverse=True)
+        distinct, inverse = factorise(self.values[present])
         codes = np.full(len(present), -1)
         codes[present] = inverse
         return Coded(codes, [as_level(value) for value in distinct.tolist()])
@@ -60,6 +62,8 @@ class Coded:
     levels: list[Level]
     is_declared: bool = False
     is_ordered: bool = False
+    # Some levels were of a type that is not plain, and are known by their text.
+    is_renamed: bool = False
 
     @property
     def is_boolean(self) -> bool:
@@ -106,6 +110,25 @@ def as_level(value: object) -> Level:
         return value.decode(errors="backslashreplace")
     # A subclass of str, such as an enumeration's member, may print as something else.
     return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def factorise(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """`np.unique` with its inverse, but without sorting if the values are close whole numbers."""
+    kind = values.dtype.kind
+    if len(values) and (kind in "iu" or (kind == "f" and (np.floor(values) == values).all())):
+        low, high = values.min().item(), values.max().item()
+        if high - low < _WIDEST_LOOKUP and max(high, -low) <= EXACT_IN_FLOAT64:
+            offsets = values.astype(np.intp) - int(low) if low or kind == "f" else values
+            # The two ends are known to occur, so two classes need no look at the rows.
+            is_seen = np.full(int(high - low) + 1, high - low < 2)
+            if not is_seen[0]:
+                is_seen[offsets] = True
+            distinct = (is_seen.nonzero()[0] + low).astype(values.dtype.newbyteorder("="))
+            if len(distinct) == len(is_seen):
+                return distinct, offsets.astype(np.uint32)
+            return distinct, (is_seen.cumsum() - 1).astype(np.uint32).take(offsets.astype(np.intp))
+    distinct, inverse = np.unique(values, return_inverse=True)
+    return distinct, inverse.astype(np.uint32)
 
 
 def as_floats(values: NDArray[Any]) -> FloatArray:

@@ -49,12 +49,10 @@ class Encoder:
         """Like `encode`, for a table that is already open."""
         check_limit(source.n_rows, MAX_ROWS, "X", "rows", "pass it in parts")
         positions = self._find_columns(source)
-        matrix = source.matrix
-        if isinstance(matrix, np.ndarray):
-            if self._is_numeric or (matrix.dtype.kind == "b" and self._is_boolean):
-                return as_floats(matrix)
-        elif matrix is not None and (self._is_numeric or self._is_boolean):
-            return compress(matrix, by_rows=by_rows)
+        matrix = source.matrix if positions == range(source.n_columns) else None
+        if matrix is not None and (self._is_numeric or (matrix.dtype == bool and self._is_boolean)):
+            is_dense = isinstance(matrix, np.ndarray)
+            return as_floats(matrix) if is_dense else compress(matrix, by_rows=by_rows)
 
         columns = []
         notes: list[str] = []
@@ -92,7 +90,9 @@ class Encoder:
                 if len(position_of) < source.n_columns:
                     needed = {feature.name for feature in features}
                     refuse_duplicates([label for label in source.labels if label in needed])
-                return [position_of[feature.name] for feature in features]
+                positions = [position_of[feature.name] for feature in features]
+                in_order = range(len(features))
+                return in_order if positions == list(in_order) else positions
             if source.has_names:
                 raise ValueError(
                     f"X lacks the columns {some(absent)}, which {self._owner} was fitted with; "

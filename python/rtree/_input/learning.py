@@ -11,7 +11,7 @@ from .columns import Coded, Column, FloatArray, Mask, Numbers, as_floats, may_me
 from .encoder import level_codes
 from .limits import MAX_BRANCHES, MAX_LEVELS, check_limit
 from .messages import some, warn
-from .schema import Feature, Schema
+from .schema import Feature, Kind, Schema
 from .sources import Source, refuse_duplicates
 from .sparse import compress as compress_sparse
 from .text import check_is_categorical, spellings
@@ -31,6 +31,8 @@ class CategoryRules:
     min_category_count: int | Literal["auto"] = "auto"
     # A branch for each level, as in ID3 and C4.5. Nothing is pooled, and order is not used.
     is_multiway: bool = False
+    # False comes before True, so that a monotonic constraint can apply.
+    orders_booleans: bool = False
 
     def n_levels(self, schema: Schema) -> list[int]:
         """Each feature's number of codes, or 0 if it is split by order."""
@@ -49,17 +51,16 @@ def learn_features(
     matrix = source.matrix
     if matrix is not None and not chosen:
         if not isinstance(matrix, np.ndarray):
-            return compress_sparse(matrix, by_rows=False), _uniform_schema(source.n_columns), []
+            return compress_sparse(matrix, by_rows=False), _uniform_schema(source), []
         if matrix.dtype.kind == "b" and chosen is None:
-            schema = _uniform_schema(source.n_columns, is_boolean=True)
-            return as_floats(matrix), schema, [2] * source.n_columns
+            kind: Kind = "ordered" if rules.orders_booleans else "category"
+            schema = _uniform_schema(source, kind, (False, True))
+            return as_floats(matrix), schema, rules.n_levels(schema)
         if not may_merge(matrix):
-            return as_floats(matrix), _uniform_schema(source.n_columns), []
+            return as_floats(matrix), _uniform_schema(source), []
 
-    names = source.labels if source.has_names and source.labels else _names(source.n_columns)
-    refuse_duplicates(names)
     features, columns = [], []
-    for position, name in enumerate(names):
+    for position, name in enumerate(_names(source)):
         what = f"column {name!r}"
         is_chosen = None if chosen is None else position in chosen
         column = _cast(source.read(position, what), is_chosen, rules, what)
@@ -73,18 +74,24 @@ def learn_features(
     return columns, schema, rules.n_levels(schema)
 
 
-def _names(n_columns: int) -> list[str]:
-    return [f"x{position}" for position in range(n_columns)]
+def _names(source: Source) -> list[str]:
+    if source.has_names and source.labels:
+        refuse_duplicates(source.labels)
+        return source.labels
+    return [feature.name for feature in _uniform_schema(source).features]
+
+
+def _uniform_schema(source: Source, kind: Kind = "number", levels: tuple[bool, ...] = ()) -> Schema:
+    if source.has_names:
+        return Schema(tuple(Feature(name, kind, levels) for name in _names(source)), has_names=True)
+    return _nameless_schema(source.n_columns, kind, levels)
 
 
 @lru_cache(maxsize=4)
-def _uniform_schema(n_columns: int, is_boolean: bool = False) -> Schema:
+def _nameless_schema(n_columns: int, kind: Kind, levels: tuple[bool, ...]) -> Schema:
     """Shared among fits, because an ensemble makes many on matrices of one width."""
-    if is_boolean:
-        return Schema(
-            tuple(Feature(n, "category", (False, True)) for n in _names(n_columns)), False
-        )
-    return Schema(tuple(map(Feature, _names(n_columns))), False)
+    features = (Feature(f"x{position}", kind, levels) for position in range(n_columns))
+    return Schema(tuple(features), has_names=False)
 
 
 def _chosen_columns(choice: Any, source: Source) -> set[int] | None:
@@ -107,9 +114,7 @@ def _chosen_columns(choice: Any, source: Source) -> set[int] | None:
                 f"{source.n_columns} features"
             )
         return set(np.flatnonzero(items).tolist())
-    known: Any = range(source.n_columns)
-    if kinds == {"U"}:
-        known = source.labels if source.has_names else _names(source.n_columns)
+    known = _names(source) if kinds == {"U"} else range(source.n_columns)
     position_of = {key: position for position, key in enumerate(known)}
     if absent := [item for item in items if item not in position_of]:
         raise ValueError(
@@ -166,7 +171,8 @@ def _learn_categories(
             "they are kept apart. Clean the text, or name the column in categorical_features"
         )
 
-    feature = Feature(name, "ordered" if column.is_ordered else "category", kept, pooled)
+    is_ordered = column.is_ordered or (column.is_boolean and rules.orders_booleans)
+    feature = Feature(name, "ordered" if is_ordered else "category", kept, pooled)
     return feature, column.recode(level_codes(feature), unseen=np.nan)
 
 

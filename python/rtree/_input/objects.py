@@ -72,7 +72,8 @@ def read_levels(
         return Coded(codes, distinct, is_declared, is_ordered)
     code_of: defaultdict[Any, int] = defaultdict(count().__next__)
     recode = [-1 if _is_missing(item) else code_of[as_level(item)] for item in distinct]
-    return Coded(np.array([*recode, -1])[codes], list(code_of), is_declared, is_ordered)
+    is_renamed = any(isinstance(level, str) for level in code_of.keys() - set(distinct))
+    return Coded(np.array([*recode, -1])[codes], list(code_of), is_declared, is_ordered, is_renamed)
 
 
 def read_booleans(values: Mask, missing: Mask | None = None) -> Coded:
@@ -146,8 +147,8 @@ def _read_times(items: list[Any], sorts: set[str | None], what: str) -> Numbers:
 
 
 def _unsupported(items: list[Any], what: str) -> TypeError:
-    strangers = (item for item in items if _sort_of(item.__class__) is None)
+    stranger = next((item for item in items if _sort_of(item.__class__) is None), items[0])
     return TypeError(
-        f"{what} holds {some([next(strangers, items[0])])}, but the argument must be made of strings, numbers, "
+        f"{what} holds {some([stranger])}, but the argument must be made of strings, numbers, "
         "booleans, dates or times; convert or drop it"
     )

@@ -121,18 +121,25 @@ def _open_frame(data: Any, what: str) -> Source | None:
 
 def _open_pandas(frame: Any) -> Source:
     """Unlike other frames, these may have labels that repeat or are not text."""
-    names = frame.columns.tolist()
-    dtype, *others = set(frame.dtypes.tolist()) or {None}
-    if len(frame) < _FEW_ROWS and not others and isinstance(dtype, np.dtype):
-        read = _open_array(frame.to_numpy()).read
+    if _is_cheap_as_array(frame):
+        source = _open_array(frame.to_numpy())
     else:
+        n_rows, n_columns = frame.shape
+        source = Source(n_rows, n_columns, lambda i, what: read_series(frame.iloc[:, i], what))
+    labels = frame.columns.tolist()
+    source.labels, source.has_names = list(map(str, labels)), labels != list(range(len(labels)))
+    return source
 
-        def read(i: int, what: str) -> Column:
-            series = frame[names[i]] if frame.columns.is_unique else frame.iloc[:, i]
-            return read_series(series, what)
 
-    has_names = names != list(range(len(names)))
-    return Source(len(frame), len(names), read, None, list(map(str, names)), has_names)
+def _is_cheap_as_array(frame: Any) -> bool:
+    """Whether a pandas frame has one NumPy dtype, and is short or is a view of one array."""
+    dtypes = set(frame.dtypes.tolist())
+    if len(dtypes) != 1 or not isinstance(dtypes.pop(), np.dtype):
+        return False
+    if len(frame) < _FEW_ROWS:
+        return True
+    row = frame.iloc[:1]
+    return np.may_share_memory(row.to_numpy(), row.iloc[:, 0].to_numpy())
 
 
 def _check_is_table(X: Any) -> None:

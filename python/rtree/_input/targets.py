@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import EXACT_IN_FLOAT64, Coded, Column, Numbers
+from .columns import Coded, Column, Numbers, factorise
 from .limits import MAX_CLASSES, check_limit
 from .messages import some
 from .schema import Output
@@ -135,15 +135,7 @@ def _label_numbers(column: Numbers, what: str) -> Labels:
         is_label = (np.floor(floats) == floats) & np.isfinite(floats)
         if not is_label.all():
             raise _continuous(what, f"holds {floats[is_label.argmin()]}")
-    low, high = int(values.min()), int(values.max())
-    if high - low < MAX_CLASSES and max(high, -low) <= EXACT_IN_FLOAT64:
-        codes, seen = _rank(
-            np.subtract(values, low, dtype=np.intp, casting="unsafe"), high - low + 1
-        )
-        classes = (seen + low).astype(values.dtype.newbyteorder("="))
-    else:
-        classes, inverse = np.unique(values, return_inverse=True)
-        codes = inverse.astype(np.uint32)
+    classes, codes = factorise(values)
     n_classes, n_rows = len(classes), len(values)
     if n_classes > _MANY_CLASSES and (
         2 * n_classes > n_rows or n_classes * n_rows > _MANY_CLASS_CELLS
@@ -152,18 +144,13 @@ def _label_numbers(column: Numbers, what: str) -> Labels:
     return Labels(codes, classes)
 
 
-def _rank(values: NDArray[Any], bound: int) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
-    """Like `np.unique` with its inverse, for values in `range(bound)`, but without sorting."""
-    is_seen = np.zeros(bound, bool)
-    is_seen[values] = True
-    seen = is_seen.nonzero()[0]
-    if len(seen) == bound:
-        return values.astype(np.uint32), seen
-    return (is_seen.cumsum() - 1).astype(np.uint32).take(values), seen
-
-
 def _label_categories(column: Coded, y: Any, what: str) -> Labels:
-    codes, seen = _rank(column.codes, len(column.levels))
+    if column.is_renamed:
+        raise TypeError(
+            f"{what} has classes such as {column.levels[0]} that are not text, numbers or "
+            "booleans, so predictions would not equal them; convert it with .astype(str)"
+        )
+    seen, codes = factorise(column.codes)
     levels = [column.levels[code] for code in seen.tolist()]
     n_text = sum(isinstance(level, str) for level in levels)
     if 0 < n_text < len(levels):

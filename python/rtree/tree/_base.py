@@ -2,6 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.typing import NDArray
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from rtree._native import Floats, Integers, Values
 
 _NOT_METADATA = {"check_input": metadata_routing.UNUSED}
+_SET_BY_SOME_FITS = ("feature_names_in_", "pruning_table_")
 
 
 class BaseTree(BaseEstimator, metaclass=ABCMeta):
@@ -122,6 +124,12 @@ class BaseTree(BaseEstimator, metaclass=ABCMeta):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> Any:
+        """Ensembles clone a tree for each round, and reading a signature takes as long as a fit."""
+        return super()._get_param_names()
+
     @abstractmethod
     def _category_rules(self) -> CategoryRules:
         """Which columns are categories, and how this algorithm splits them."""
@@ -181,7 +189,8 @@ class BaseTree(BaseEstimator, metaclass=ABCMeta):
 
         It takes one assignment, which Ctrl-C cannot cut in two.
         """
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        kept = {name: value for name, value in vars(self).items() if name not in _SET_BY_SOME_FITS}
+        encoder = Encoder(schema, type(self).__name__)
         self.__dict__ = {
             **kept,
             **self._fitted_attributes(schema, outputs),
@@ -189,8 +198,8 @@ class BaseTree(BaseEstimator, metaclass=ABCMeta):
             "_tree": tree,
             "_schema": schema,
             "_outputs": outputs,
-            "_encoder": Encoder(schema, type(self).__name__),
-            "_view": TreeView(tree, schema),
+            "_encoder": encoder,
+            "_view": TreeView(tree, encoder, self.n_jobs),
         }
 
     def _fitted_attributes(self, schema: Schema, outputs: tuple[Output, ...]) -> dict[str, Any]:

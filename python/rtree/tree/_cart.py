@@ -6,11 +6,12 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from rtree._input import CategoryRules, Output, Schema, Training
+from rtree._input.messages import warn
 from rtree._input.rules import Rule
 
 from ._base import BaseTree, BaseTreeClassifier
 from ._checks import CART_RULES, CLASSIFICATION_CRITERION, REGRESSION_CRITERION, SPLITTER
-from ._params import cart_params, count_features, draw_seed
+from ._params import cart_categories, cart_params, count_features, draw_seed
 from ._results import as_numbers
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class _Cart(MultiOutputMixin, BaseTree):
         cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{shared}", _SHARED_DOC)
 
     def _category_rules(self) -> CategoryRules:
-        return CategoryRules(self.categorical_features, self.min_category_count)
+        return cart_categories(self)
 
     def _algorithm_params(self, training: Training) -> dict[str, Any]:
         params = cart_params(self, training, self.splitter)
@@ -180,7 +181,7 @@ class DecisionTreeRegressor(RegressorMixin, _Cart):
     ----------
     criterion : {"squared_error", "absolute_error", "poisson"}, default="squared_error"
         How splits are scored. Leaves predict the median for "absolute_error", or else the mean.
-        "friedman_mse" is another name for "squared_error".
+        "friedman_mse" is a deprecated name for "squared_error".
     {shared}
 
     Examples
@@ -218,6 +219,12 @@ class DecisionTreeRegressor(RegressorMixin, _Cart):
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
+        if isinstance(criterion, str) and criterion == "friedman_mse":
+            warn(
+                "criterion='friedman_mse' is deprecated in scikit-learn; use 'squared_error', "
+                "which grows the same tree",
+                FutureWarning,
+            )
         self.criterion = criterion
         self.splitter = splitter
         self.max_depth = max_depth

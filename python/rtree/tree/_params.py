@@ -1,12 +1,12 @@
 """From scikit-learn's parameters for a CART tree or forest to the core's `Params`."""
 
 import math
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from rtree._input import Training
+from rtree._input import CategoryRules, Training
 from rtree._input.messages import some
 from rtree._input.rules import is_int
 
@@ -30,6 +30,17 @@ class CartSettings(Protocol):
     max_leaf_nodes: int | None
     min_impurity_decrease: float
     monotonic_cst: Any
+    categorical_features: Any
+    min_category_count: int | Literal["auto"]
+
+
+def cart_categories(settings: CartSettings) -> CategoryRules:
+    """How the training data's categories are to be read."""
+    return CategoryRules(
+        settings.categorical_features,
+        settings.min_category_count,
+        orders_booleans=settings.monotonic_cst is not None,
+    )
 
 
 def cart_params(settings: CartSettings, training: Training, splitter: str) -> dict[str, Any]:

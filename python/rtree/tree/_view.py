@@ -1,16 +1,18 @@
 """The `tree_` attribute."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rtree._input import Schema
+from rtree._input import Encoder, count_threads
 from rtree._input.schema import Level
 
+from ._results import as_indicator
+
 if TYPE_CHECKING:
-    from rtree._native import Arrays, Floats, Integers, Tree
+    from rtree._native import Arrays, Floats, Integers, Threads, Tree
 
 _NO_CHILD = -1
 _UNDEFINED = -2
@@ -28,10 +30,11 @@ class TreeView:
     """
 
     _tree: "Tree"
-    _schema: Schema
+    _encoder: Encoder
+    _threads: "Threads"
 
-    def __init__(self, tree: "Tree", schema: Schema) -> None:
-        vars(self).update(_tree=tree, _schema=schema)
+    def __init__(self, tree: "Tree", encoder: Encoder, n_jobs: int | None) -> None:
+        vars(self).update(_tree=tree, _encoder=encoder, _threads=partial(count_threads, n_jobs))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"tree_ is read-only, so {name} cannot be set; use prune() or fit()")
@@ -96,13 +99,19 @@ class TreeView:
         """Values up to this go left. It is -2 at a leaf, and NaN at a test of categories.
 
         Dates and times are in microseconds, ordered categories are positions among their levels,
-        and booleans are 0 and 1.
+        and booleans are 0 and 1 wherever a threshold can express their test.
         """
         threshold = np.where(self.feature < 0, _UNDEFINED, self._arrays["threshold"])
         for node in np.flatnonzero(np.isnan(threshold)).tolist():
-            if self._schema.features[self.feature[node]].levels == (False, True):
+            feature = self._encoder.schema.features[self.feature[node]]
+            if feature.levels == (False, True) and not feature.pooled:
                 left, right = self._branch_codes(node)
-                threshold[node] = 0.5 if 1 in right or left == [0] else np.inf
+                misses_left = self.missing_go_to_left[node]
+                false_left, true_left = (
+                    code in left or (code not in right and misses_left) for code in (0, 1)
+                )
+                if false_left:
+                    threshold[node] = np.inf if true_left else 0.5
         return _read_only(threshold)
 
     @cached_property
@@ -128,10 +137,7 @@ class TreeView:
     @cached_property
     def value(self) -> "Floats":
         """Class fractions or predictions, as nodes by outputs by `max_n_classes`."""
-        is_class = np.arange(self.max_n_classes) < self.n_classes[:, np.newaxis]
-        value = np.zeros((self.node_count, *is_class.shape))
-        value[:, is_class] = self._arrays["value"]
-        return _read_only(value)
+        return _read_only(self._by_output(self._arrays["value"]))
 
     def children(self, node: int) -> "Integers":
         """All children of a node, in the order of its branches."""
@@ -144,12 +150,26 @@ class TreeView:
         node = range(self.node_count)[node]
         if self.feature[node] < 0 or not np.isnan(self._arrays["threshold"][node]):
             return None
-        feature = self._schema.features[self.feature[node]]
+        feature = self._encoder.schema.features[self.feature[node]]
         by_code = [*((level,) for level in feature.levels), feature.pooled]
         return [
             tuple(level for code in codes for level in by_code[code])
             for codes in self._branch_codes(node)
         ]
+
+    def apply(self, X: Any) -> "Integers":
+        """The leaf that each row reaches."""
+        return self._tree.apply(self._encoder.encode(X), self._threads)
+
+    def predict(self, X: Any) -> "Floats":
+        """Each row's `value`, without the axis of outputs if there is only one."""
+        values = self._by_output(self._tree.predict(self._encoder.encode(X), self._threads))
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows by nodes, with 1 at every node that the row reaches."""
+        paths = self._tree.decision_paths(self._encoder.encode(X), self._threads)
+        return as_indicator(paths, self.node_count)
 
     def compute_node_depths(self) -> "Integers":
         """The number of nodes on the path to each node, so 1 at the root."""
@@ -169,6 +189,14 @@ class TreeView:
     @cached_property
     def _arrays(self) -> "Arrays":
         return self._tree.arrays()
+
+    def _by_output(self, values: "Floats") -> "Floats":
+        is_class = np.arange(self.max_n_classes) < self.n_classes[:, np.newaxis]
+        if is_class.all():
+            return values.reshape(len(values), *is_class.shape)
+        padded = np.zeros((len(values), *is_class.shape))
+        padded[:, is_class] = values
+        return padded
 
     def _branch_codes(self, node: int) -> list[list[int]]:
         if subsets := self._arrays["subsets"].get(node):

@@ -1,0 +1,15 @@
+import pytest
+
+from rtree.tree._base import BaseTree
+
+# The core changes method with a node's size. These limits make small inputs take each method.
+TUNINGS = {
+    "default": {},
+    "histograms": {"min_histogram_rows": 2, "max_bins": 3, "task_cells": 1},
+    "unsorted": {"min_histogram_rows": 2**31, "max_presorted_cells": 0},
+}
+
+
+@pytest.fixture(params=TUNINGS.values(), ids=TUNINGS)
+def every_engine_path(request, monkeypatch):
+    monkeypatch.setattr(BaseTree, "_tuning", request.param)
