@@ -42,7 +42,7 @@ def test_declared_levels_count_in_their_order(X, kind):
     (feature,) = training.schema.features
     assert (feature.kind, feature.levels) == (kind, tuple(SIZES))
     assert_column(training.values, [2, nan, 0])
-    assert training.n_levels == [3 if kind == "category" else 0]
+    assert training.n_levels == ([3] if kind == "category" else [])
     assert learn(X, is_multiway=True).n_levels == [3]
 
 
@@ -89,7 +89,7 @@ def test_categorical_features(choice):
 
 
 def test_no_categorical_features():
-    assert not any(learn(column([True, False]), categorical_features=None).n_levels)
+    assert learn(column([True, False]), categorical_features=None).n_levels == []
     with pytest.raises(ValueError, match=r"'a' must hold numbers.*'x'.*from_dtype"):
         learn(column(["x"]), categorical_features=None)
 
@@ -188,7 +188,7 @@ def test_a_column_that_changes_type_is_refused(fitted, given, message):
 @every_frame
 def test_a_column_that_was_empty_in_fit_may_hold_anything(frame):
     training = learn(frame({"a": [None, None]}))
-    assert training.n_levels == [0]
+    assert not any(training.n_levels)
     assert_column(encode(training, frame({"a": ["x"]})), [nan])
 
 

@@ -121,6 +121,17 @@ def test_lists_keep_numbers_beside_text():
     assert_array_equal(dense(training.values), [[1.5, 1, 0.5], [2, 0, nan]])
 
 
+def test_lists_keep_numbers_beside_durations():
+    features = learn([[np.timedelta64(1, "D"), 1]]).schema.features
+    assert [feature.kind for feature in features] == ["duration", "number"]
+
+
+def test_an_array_has_the_schema_of_its_columns():
+    X = np.eye(2)
+    assert learn(X).schema == learn(X.astype(object)).schema != learn(X[:, :1]).schema
+    assert learn(X > 0).schema == learn((X > 0).astype(object)).schema != learn(X).schema
+
+
 def test_text_of_every_type_gives_plain_levels():
     Colour = enum.Enum("Colour", {"A": "a", "B": "b"}, type=str)
     columns = [
@@ -245,12 +256,12 @@ def test_stray_sparse_indices_are_refused():
 
 
 def test_sparse_input_is_never_made_dense():
-    X = sparse.eye_array(20_000, format="csr")
+    X = sparse.eye_array(20_000, 200_000, format="csr")
     tracemalloc.start()
     Encoder(learn(X).schema).encode(X)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 500 * X.nnz
+    assert peak < 200 * X.nnz
     with pytest.raises(TypeError, match="sparse X can hold only numbers"):
         learn(X, categorical_features=[0])
 
@@ -264,6 +275,7 @@ def test_sparse_input_is_never_made_dense():
         (np.zeros((0, 2)), ValueError, r"0 sample\(s\)"),
         (pd.DataFrame(index=[0]), ValueError, r"0 feature\(s\)"),
         ("data.csv", TypeError, "X must be an array.*'data.csv'"),
+        (np.array([[10**17]], "M8[s]"), ValueError, "'x0' holds .* check its unit"),
         ([[1j]], ValueError, "Complex data"),
         ([[10**400]], ValueError, "'x0' holds a number too large"),
         ([[1, "a"], ["n/a", "b"]], ValueError, r"'x0' mixes .*number \(1\)"),

@@ -17,10 +17,10 @@ def as_array(data: Any, what: str) -> NDArray[Any]:
         array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{what} must have rows of one length: {error}") from None
-    # NumPy turns numbers beside text into text, and large integers beside floats into floats.
+    # NumPy turns numbers beside text or durations into those, and large integers into floats.
     kind = array.dtype.kind
     if isinstance(data, list | tuple) and (
-        kind in "SU" or (kind == "f" and (np.abs(array) >= EXACT_IN_FLOAT64).any())
+        kind in "SUm" or (kind == "f" and (np.abs(array) >= EXACT_IN_FLOAT64).any())
     ):
         return np.array(data, dtype=object)
     return array
@@ -41,7 +41,7 @@ def read_array(values: NDArray[Any], what: str) -> Column:
     if kind == "b":
         return read_booleans(values, missing)
     if kind in "mM":
-        return read_numpy_times(values)
+        return read_numpy_times(values, what)
     if kind == "c":
         raise ValueError(f"Complex data not supported: {what} is complex, so it has no order")
     raise TypeError(f"{what} has the unsupported dtype {values.dtype}; convert it to a data frame")

@@ -69,11 +69,11 @@ class Encoder:
 
     @cached_property
     def _is_numeric(self) -> bool:
-        return all(feature.kind == "number" for feature in self.schema.features)
+        return self.schema.is_all(lambda feature: feature.kind == "number")
 
     @cached_property
     def _is_boolean(self) -> bool:
-        return all(feature.levels == (False, True) for feature in self.schema.features)
+        return self.schema.is_all(lambda feature: feature.levels == (False, True))
 
     @cached_property
     def _ready_row_shape(self) -> tuple[int] | None:

@@ -1,7 +1,6 @@
 """Decides what each training column is: its kind, its levels and which of them are pooled."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,7 +10,7 @@ from .columns import Coded, Column, FloatArray, Mask, Numbers, as_floats, may_me
 from .encoder import level_codes
 from .limits import MAX_BRANCHES, MAX_LEVELS, check_limit
 from .messages import some, warn
-from .schema import Feature, Kind, Schema
+from .schema import Feature, Kind, NumberedFeatures, Schema
 from .sources import Source, refuse_duplicates
 from .sparse import compress as compress_sparse
 from .text import check_is_categorical, spellings
@@ -35,8 +34,10 @@ class CategoryRules:
     orders_booleans: bool = False
 
     def n_levels(self, schema: Schema) -> list[int]:
-        """Each feature's number of codes, or 0 if it is split by order."""
+        """Each feature's number of codes, or 0 if it is split by order; empty if all are."""
         unordered = ("category", "ordered") if self.is_multiway else ("category",)
+        if schema.is_all(lambda feature: feature.kind not in unordered):
+            return []
         return [
             len(feature.levels) + bool(feature.pooled) if feature.kind in unordered else 0
             for feature in schema.features
@@ -84,14 +85,7 @@ def _names(source: Source) -> list[str]:
 def _uniform_schema(source: Source, kind: Kind = "number", levels: tuple[bool, ...] = ()) -> Schema:
     if source.has_names:
         return Schema(tuple(Feature(name, kind, levels) for name in _names(source)), has_names=True)
-    return _nameless_schema(source.n_columns, kind, levels)
-
-
-@lru_cache(maxsize=4)
-def _nameless_schema(n_columns: int, kind: Kind, levels: tuple[bool, ...]) -> Schema:
-    """Shared among fits, because an ensemble makes many on matrices of one width."""
-    features = (Feature(f"x{position}", kind, levels) for position in range(n_columns))
-    return Schema(tuple(features), has_names=False)
+    return Schema(NumberedFeatures(source.n_columns, kind, levels), has_names=False)
 
 
 def _chosen_columns(choice: Any, source: Source) -> set[int] | None:

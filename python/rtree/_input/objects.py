@@ -84,10 +84,16 @@ def read_booleans(values: Mask, missing: Mask | None = None) -> Coded:
     return Coded(codes, [False, True])
 
 
-def read_numpy_times(values: NDArray[Any], time_zone: str | None = None) -> Numbers:
+def read_numpy_times(values: NDArray[Any], what: str, time_zone: str | None = None) -> Numbers:
     """An array of datetime64 or timedelta64."""
     missing = np.isnat(values)
-    microseconds = values.astype(f"{values.dtype.kind}8[us]").view(np.int64)
+    converted = values.astype(f"{values.dtype.kind}8[us]")
+    is_coarser = np.can_cast(values.dtype, converted.dtype) and values.dtype != converted.dtype
+    if is_coarser and (wrapped := (converted.astype(values.dtype) != values) & ~missing).any():
+        raise ValueError(
+            f"{what} holds {values[wrapped][0]}, which is over 290,000 years; check its unit"
+        )
+    microseconds = converted.view(np.int64)
     microseconds[missing] = 0
     column = Numbers(microseconds, missing if missing.any() else None, "duration", time_zone)
     if values.dtype.kind == "M":
@@ -129,7 +135,7 @@ def _read_numbers(items: list[Any], types: set[type], what: str) -> Numbers:
 
 def _read_times(items: list[Any], sorts: set[str | None], what: str) -> Numbers:
     if sorts == {"duration"}:
-        return read_numpy_times(np.array(items, "m8[us]"))
+        return read_numpy_times(np.array(items, "m8[us]"), what)
     zones = [getattr(item, "tzinfo", None) for item in items]
     if any(zones) and (not all(zones) or sorts == {"time"}):
         raise ValueError(
@@ -142,8 +148,8 @@ def _read_times(items: list[Any], sorts: set[str | None], what: str) -> Numbers:
     if any(zones):
         moments = np.array([item - _EPOCH for item in items], "m8[us]").view("M8[us]")
         names = set(map(str, zones))
-        return read_numpy_times(moments, names.pop() if len(names) == 1 else "UTC")
-    return read_numpy_times(np.array(items, "M8[D]" if sorts == {"date"} else "M8[us]"))
+        return read_numpy_times(moments, what, names.pop() if len(names) == 1 else "UTC")
+    return read_numpy_times(np.array(items, "M8[D]" if sorts == {"date"} else "M8[us]"), what)
 
 
 def _unsupported(items: list[Any], what: str) -> TypeError:

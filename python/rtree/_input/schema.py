@@ -1,5 +1,6 @@
 """What a fitted model remembers about its columns and its target."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -29,12 +30,38 @@ class Feature:
     time_zone: str | None = None
 
 
+class NumberedFeatures(Sequence[Feature]):
+    """Features x0, x1, ... of one kind, made when asked for: a sparse matrix may have millions."""
+
+    def __init__(self, count: int, kind: Kind = "number", levels: tuple[Level, ...] = ()) -> None:
+        self._positions, self._kind, self._levels = range(count), kind, levels
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(map(self.__getitem__, self._positions[index]))
+        return Feature(f"x{self._positions[index]}", self._kind, self._levels)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+
 @dataclass(frozen=True, slots=True)
 class Schema:
     """The columns in order. Without names from a frame they are called x0, x1, ..."""
 
-    features: tuple[Feature, ...]
+    features: Sequence[Feature]
     has_names: bool
+
+    def is_all(self, test: Callable[[Feature], bool]) -> bool:
+        """Whether every feature passes a test that does not look at its name."""
+        features = self.features
+        return all(map(test, features[:1] if type(features) is NumberedFeatures else features))
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,7 @@ def read_series(native: Any, what: str) -> Column:
         return (read_booleans if dtype == nw.Boolean else Numbers)(series.to_numpy(), missing)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return read_numpy_times(in_utc.to_numpy(), dtype.time_zone)
+        return read_numpy_times(in_utc.to_numpy(), what, dtype.time_zone)
     if dtype in (nw.Datetime, nw.Date, nw.Duration):
         return read_array(series.to_numpy(), what)
     return read_objects(series.to_list(), what)
