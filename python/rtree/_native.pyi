@@ -17,6 +17,15 @@ Values: TypeAlias = NDArray[np.floating[Any]] | list[NDArray[np.floating[Any]]] 
 # Rows by outputs: class codes with each output's class count, or numbers.
 Targets: TypeAlias = tuple[NDArray[np.uint32], Sequence[int]] | Floats
 
+# Values, targets and weights.
+Sample: TypeAlias = tuple[Values, Targets, Floats | None]
+
+# The rows to train on (None for all that are not tested) and those to test.
+Fold: TypeAlias = tuple[NDArray[np.uint32] | None, NDArray[np.uint32]]
+
+# Is told, now and then, how many more parts of a job are done.
+Progress: TypeAlias = Callable[[int], object] | None
+
 # Returns the number of workers. It is called only for a job that is large enough to use them.
 Threads: TypeAlias = Callable[[], int]
 
@@ -71,9 +80,7 @@ def grow(
     params: Mapping[str, Any],  # the fields of the core's `Params`
     threads: Threads,
 ) -> Tree: ...
-def node_draws(
-    seed: int, path: Sequence[int], n_features: int
-) -> tuple[list[int], list[int]]:
+def node_draws(seed: int, path: Sequence[int], n_features: int) -> tuple[list[int], list[int]]:
     """The feature order and each feature's seed at the node that these branches lead to."""
 
 def uniform_draws(seed: int, count: int) -> list[float]:
@@ -84,3 +91,83 @@ def write_document(model: str, trees: Sequence[Tree]) -> bytes:
 
 def read_document(document: bytes) -> tuple[str, list[Tree]]:
     """The inverse of `write_document`. Raises `ValueError` unless every tree is sound."""
+
+# `recount` is the training rows, for a tree whose values monotonic constraints have clipped.
+# `level` is C4.5's confidence, and `z` the standard normal quantile at `1 - level`.
+def is_training_set(tree: Tree, sample: Sample, threads: Threads) -> bool: ...
+def prune_reduced_error(tree: Tree, validation: Sample, threads: Threads) -> Tree: ...
+def prune_pessimistic(tree: Tree, recount: Sample | None, threads: Threads) -> Tree: ...
+def prune_error_based(
+    tree: Tree, level: float, z: float, recount: Sample | None, threads: Threads
+) -> Tree: ...
+def prune_with_raising(
+    tree: Tree, level: float, z: float, training: Sample, threads: Threads
+) -> Tree: ...
+
+@final
+class Path:
+    """A tree's cost-complexity sequence. Its steps go from the largest subtree to the root."""
+
+    def __new__(cls, tree: Tree, risk: str, recount: Sample | None, threads: Threads) -> Path: ...
+    def alphas(self) -> Floats: ...
+    def risks(self) -> Floats: ...
+    def n_leaves(self) -> Integers: ...
+    def step_at(self, alpha: float) -> int: ...
+    def step_within(self, max_leaves: int) -> int: ...
+    def subtree(self, step: int) -> Tree: ...
+    def cross_validate(
+        self,
+        sample: Sample,
+        n_levels: Sequence[int],
+        params: Mapping[str, Any],
+        folds: Sequence[Fold],
+        *,
+        max_leaves: int | None,  # of any fold's tree
+        n_errors: float,  # how many standard errors above the least risk the choice may be
+        threads: Threads,
+        progress: Progress,
+    ) -> tuple[Floats, Floats, int]:
+        """Each step's held-out risk and its standard error, and the step chosen."""
+
+@final
+class Bagging:
+    """Draws bootstrap samples, in which a row's weight is its chance of being drawn."""
+
+    def __new__(cls, n_rows: int, weights: Floats | None, n_draws: int) -> Bagging: ...
+    def counts(self, seed: int) -> NDArray[np.uint32]: ...
+
+@final
+class Forest:
+    def __new__(cls, trees: Sequence[Tree], threads: Threads) -> Forest: ...
+    def joined(self, other: Forest) -> Forest: ...
+    def tree(self, index: int) -> Tree: ...
+    def feature_importances(self, threads: Threads) -> Floats: ...
+    def apply(self, values: Values, threads: Threads) -> Integers: ...
+    def predict(self, values: Values, threads: Threads) -> Floats: ...
+    def predict_classes(self, values: Values, threads: Threads) -> Integers: ...
+    def predict_out_of_bag(
+        self, values: Values, bagging: Bagging, seeds: Sequence[int], threads: Threads
+    ) -> Floats: ...
+    def permutation_importances(
+        self,
+        values: Values,
+        targets: Targets,
+        bagging: Bagging,
+        seeds: Sequence[int],
+        threads: Threads,
+        progress: Progress,
+    ) -> Floats:
+        """Trees by features: the rise in out-of-bag error. Trees with no such rows are left out."""
+
+def grow_forest(
+    sample: Sample,
+    n_levels: Sequence[int],
+    params: Mapping[str, Any],
+    seeds: Sequence[int],  # one for each tree
+    *,
+    bagging: Bagging | None,
+    balances_samples: bool,
+    ccp_alpha: float,
+    threads: Threads,
+    progress: Progress,
+) -> Forest: ...
