@@ -1,0 +1,178 @@
+"""Names, literals and single tests as each database needs them."""
+
+import datetime
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from rtree._export.outline import Condition, Interval, n_codes
+from rtree._export.words import MICROSECONDS
+from rtree._input.schema import Feature
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+
+
+class Dialect:
+    """DuckDB and PostgreSQL, which have NaN, infinity and types for time."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def identifier(self, name: str) -> str:
+        return exp.to_identifier(_sendable(name), quoted=True).sql(self.name)
+
+    def text(self, text: str) -> str:
+        return exp.Literal.string(_sendable(text)).sql(self.name)
+
+    def number(self, number: float) -> str:
+        """Exactly this double. A bare decimal would be compared in the column's own precision."""
+        if self.name == "duckdb" and math.isfinite(number):
+            return repr(number) if "e" in repr(number) else f"{number!r}e0"
+        text = repr(number).replace("inf", "Infinity").replace("nan", "NaN")
+        return f"CAST('{text}' AS DOUBLE PRECISION)"
+
+    def literal(self, value: Any) -> str:
+        """A level or a class."""
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, str):
+            return self.text(value)
+        return self.number(value) if isinstance(value, float) else str(value).upper()
+
+    def is_missing(self, feature: Feature) -> str:
+        """True where the core sees a missing value, and never NULL."""
+        if feature.kind == "number":
+            return f"({self.meets(feature, Interval(None, None, False))}) IS NOT TRUE"
+        if feature.kind in ("category", "ordered"):
+            return f"({self._is_among(feature, [], excluded=True)}) IS NOT TRUE"
+        return f"{self.identifier(feature.name)} IS NULL"
+
+    def meets(self, feature: Feature, condition: Condition) -> str:
+        """True where a value is present and meets a branch's condition; else false or NULL."""
+        if not isinstance(condition, Interval):
+            return self._is_among(feature, condition.codes, condition.excluded)
+        is_low = condition.above is None
+        cut = condition.up_to if is_low else condition.above
+        threshold = cut.value if cut else math.inf
+        if feature.kind == "ordered":
+            codes = (c for c in range(n_codes(feature)) if (c <= threshold) == is_low)
+            return self._is_among(feature, codes, excluded=False)
+        column = self.identifier(feature.name)
+        if feature.kind == "number":
+            return self._compare(column, is_low, threshold)
+        if math.isinf(threshold):
+            return f"{column} IS NOT NULL" if is_low == (threshold > 0) else "FALSE"
+        try:
+            left, right = self._times(feature, column, _first_time_above(feature, threshold))
+        except OverflowError:
+            raise ValueError(
+                f"to_sql cannot write a threshold of {feature.name!r} outside the years 1 to 9999"
+            ) from None
+        return f"{left} {'<' if is_low else '>='} {right}"
+
+    def _compare(self, column: str, is_low: bool, threshold: float) -> str:
+        sign = "<=" if is_low else ">"
+        test = f"{column} {sign} {self.number(threshold)}"
+        if 2**53 <= abs(threshold) < 2**64:
+            # Compared with a double, an integer this large is rounded, perhaps onto the threshold.
+            test = f"({test} {'AND' if is_low else 'OR'} {column} {sign} {int(threshold)})"
+        return test if is_low else test + self._and_not_nan(column)
+
+    def _and_not_nan(self, column: str) -> str:
+        # NaN equals itself here, and is greater than every number.
+        return f" AND {column} <> {self.number(math.nan)}"
+
+    def _is_among(self, feature: Feature, codes: Iterable[int], excluded: bool) -> str:
+        chosen, levels = set(codes), feature.levels
+        column = self.identifier(feature.name)
+        if all(isinstance(level, str) for level in levels + feature.pooled[:1]):
+            # An enum refuses to be compared with a level that it does not declare.
+            column = f"CAST({column} AS TEXT)"
+        has_pool = bool(feature.pooled) and (len(levels) in chosen) != excluded
+        # The pool takes every level that is not listed, so it is spelled by what it leaves out.
+        if excluded != has_pool:
+            chosen = set(range(len(levels))) - chosen
+        listed = ", ".join(self.literal(levels[c]) for c in sorted(chosen - {len(levels)}))
+        if not has_pool:
+            return f"{column} IN ({listed})" if listed else "FALSE"
+        test = f"{column} NOT IN ({listed})" if listed else f"{column} IS NOT NULL"
+        is_numeric = isinstance(feature.pooled[0], int | float)
+        return test + (self._and_not_nan(column) if is_numeric else "")
+
+    def _times(self, feature: Feature, column: str, micros: int) -> tuple[str, str]:
+        """The column and a time, as two sides of a comparison."""
+        if feature.kind == "duration":
+            seconds, fraction = divmod(abs(micros), 1_000_000)
+            hours, seconds = divmod(seconds, 3600)
+            clock = f"{hours}:{seconds // 60:02}:{seconds % 60:02}.{fraction:06}"
+            return column, f"CAST('{'-' * (micros < 0)}{clock}' AS INTERVAL)"
+        if feature.time_zone is not None:
+            return column, f"CAST('{_iso(feature, micros)}+00' AS TIMESTAMPTZ)"
+        sql_type = {"datetime": "TIMESTAMP", "date": "DATE", "time": "TIME"}[feature.kind]
+        return column, f"CAST('{_iso(feature, micros)}' AS {sql_type})"
+
+
+class SQLite(Dialect):
+    """SQLite stores NaN as NULL, and times as ISO 8601 text."""
+
+    def identifier(self, name: str) -> str:
+        # A name in double quotes that is not a column would pass for a string, in silence.
+        return exp.to_identifier(_sendable(name), quoted=True).sql("mysql")
+
+    def number(self, number: float) -> str:
+        if math.isinf(number):
+            return "9e999" if number > 0 else "-9e999"
+        # SQLite's parser can miss the last bit of the shortest digits, and of any tiny number.
+        if 0 < abs(number) < 1e-250:
+            return f"({self.number(number * 2.0**300)} * {self.number(2.0**-300)})"
+        text = f"{number:.19g}"
+        return text if "." in text or "e" in text else text + ".0"
+
+    def _and_not_nan(self, column: str) -> str:
+        return ""
+
+    def _times(self, feature: Feature, column: str, micros: int) -> tuple[str, str]:
+        if feature.kind == "duration":
+            raise ValueError(
+                f"SQLite has no type for the durations in {feature.name!r}; fit on numbers instead"
+            )
+        bound = _iso(feature, micros)
+        if feature.kind != "date":
+            # Without its trailing zeros, a time sorts at or before every spelling of itself.
+            date, space, clock = bound.rpartition(" ")
+            bound = (date + space + clock.rstrip("0:.")).rstrip()
+        if feature.time_zone is None:
+            return f"REPLACE({column}, 'T', ' ')", self.text(bound)
+        # DATETIME moves a time to UTC but rounds it, so the fraction goes around it.
+        tail = f"SUBSTR({column}, 20)"
+        offset = f"LTRIM({tail}, '.0123456789')"
+        seconds = f"DATETIME(SUBSTR({column}, 1, 19) || {offset})"
+        return f"{seconds} || REPLACE({tail}, {offset}, '')", self.text(bound)
+
+
+def dialect_named(name: str) -> Dialect:
+    if name == "sqlite":
+        return SQLite(name)
+    if name in ("duckdb", "postgres", "postgresql"):
+        return Dialect(name.removesuffix("ql"))
+    raise ValueError(f"dialect must be 'duckdb', 'postgres' or 'sqlite', but got {name!r}")
+
+
+def _sendable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError(f"to_sql cannot write {text!r}: SQL text cannot hold a NUL character")
+    return text
+
+
+def _first_time_above(feature: Feature, threshold: float) -> int:
+    """The first microsecond, or for a date the first midnight, whose code is above `threshold`."""
+    micros = math.floor(threshold) + 1
+    step = MICROSECONDS["D"] if feature.kind == "date" else 1
+    return -(-micros // step) * step
+
+
+def _iso(feature: Feature, micros: int) -> str:
+    date, clock = (_EPOCH + datetime.timedelta(microseconds=micros)).isoformat().split("T")
+    return {"date": date, "time": clock}.get(feature.kind, f"{date} {clock}")

@@ -1,0 +1,163 @@
+"""What trees and forests share: saving, pickling, and conversion for other libraries."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from numpy.typing import NDArray
+
+from rtree._export import scikit
+from rtree._export.extras import needs_extra
+from rtree._export.row import dense_codes
+from rtree._export.saved.document import Saved, Settings
+from rtree._export.saved.files import write_atomically
+from rtree._input import Encoder, Output, Schema
+from rtree._input.rules import Rule, check_parameters
+from rtree._input.sources import open_features
+from rtree._native import Tree
+
+from ._results import data_attributes
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class PortableMixin:
+    """For an estimator of one or several trees."""
+
+    _rules: ClassVar[Mapping[str, Rule]]
+    # The fitted attributes that are saved because the trees and the schema do not imply them.
+    _saved_attributes: ClassVar[Mapping[str, Rule]]
+    # The fitted state that `_set_saved` makes, apart from `data_attributes`.
+    _rebuilt_attributes: ClassVar[tuple[str, ...]]
+
+    _schema: Schema
+    _outputs: tuple[Output, ...]
+    _encoder: Encoder
+
+    if TYPE_CHECKING:
+
+        def _check_fitted(self) -> None: ...
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model as JSON, for `rtree.io.load` in this or any later release.
+
+        The file is replaced whole or not at all. A parameter that the format cannot hold raises
+        `TypeError`. An instance of a subclass is saved only by pickle.
+        """
+        self._check_fitted()
+        if not type(self).__module__.startswith("rtree."):
+            raise TypeError(
+                f"cannot save a {type(self).__name__}: loading builds only rtree's own classes. "
+                "Pickle it instead"
+            )
+        check_parameters(self, self._rules)
+        write_atomically(path, self._saved().to_bytes())
+
+    def to_onnx(self) -> "onnx.ModelProto":
+        """The model in ONNX, in double precision. It needs the `onnx` extra.
+
+        A classifier gives `label` and `probabilities`, a regressor `prediction`. If every feature
+        is a number, the input is one matrix `X`; otherwise see `onnx_inputs`.
+        """
+        self._check_fitted()
+        with needs_extra("onnx"):
+            from rtree._export.onnx import to_onnx
+        return to_onnx(self._native_trees(), self._schema, self._outputs)
+
+    def onnx_inputs(self, X: Any) -> dict[str, NDArray[Any]]:
+        """`X` as the inputs of `to_onnx()`, for `onnxruntime.InferenceSession.run`.
+
+        Unless every feature is a number, each column is an input of its own: text, with
+        "<missing>" for a missing value, or doubles, with times in microseconds.
+        """
+        self._check_fitted()
+        with needs_extra("onnx"):
+            from rtree._export.onnx.inputs import feed
+        return feed(self._schema.features, dense_codes(self._encoder, open_features(X)))
+
+    def to_sklearn(self, *, allow_rounding: bool = False) -> Any:
+        """The same model as scikit-learn's own estimator, for tools such as shap and dtreeviz.
+
+        Features must be numbers or booleans, and the tree not C4.5's. scikit-learn rounds its
+        input to float32; a tree that may then send a training row elsewhere is refused, unless
+        `allow_rounding`.
+        """
+        self._check_fitted()
+        cls, parameters = self._sklearn_equivalent()
+        trees = self._native_trees()
+        return scikit.to_sklearn(
+            cls, parameters, trees, self._schema, self._outputs, allow_rounding
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The saved document, with whatever it does not hold left to pickle."""
+        if "_schema" not in vars(self):
+            return {"others": vars(self).copy()}
+        saved, objects = self._saved(), list[Any]()
+        held = {
+            *saved.settings.parameters,
+            *saved.settings.attributes,
+            *self._rebuilt_attributes,
+            *data_attributes(self._schema, self._outputs),
+        }
+        others = {name: value for name, value in vars(self).items() if name not in held}
+        return {"document": saved.to_bytes(objects), "objects": objects, "others": others}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["others"])
+        if "document" in state:
+            self._restore(Saved.from_bytes(state["document"], state["objects"]))
+            vars(self).update(state["others"])
+
+    def __copy__(self) -> Self:
+        # Trees never change, so a shallow copy need not pass through the document.
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def _settings(self) -> Settings:
+        held = vars(self)
+        return Settings(
+            type(self).__name__,
+            {name: held[name] for name in _parameters(type(self)) if name in held},
+            {name: held[name] for name in self._saved_attributes if name in held},
+        )
+
+    def _saved(self) -> Saved:
+        members = [member._settings() for member in self._members()]
+        return Saved(self._settings(), members, self._native_trees(), self._schema, self._outputs)
+
+    def _restore(self, saved: Saved) -> None:
+        parameters = saved.settings.parameters
+        vars(self).update(parameters)
+        # Defaults stand in for parameters newer than the model and, for a moment, for those that
+        # were set to nonsense after the fit.
+        for name, parameter in _parameters(type(self)).items():
+            rule = self._rules.get(name)
+            if name not in vars(self) or (rule and not rule.allows(vars(self)[name])):
+                vars(self)[name] = parameter.default
+        self._set_saved(saved)
+        vars(self).update(parameters)
+
+    def _members(self) -> list["PortableMixin"]:
+        """A forest's trees as estimators."""
+        return []
+
+    def _native_trees(self) -> list[Tree]:
+        raise NotImplementedError
+
+    def _set_saved(self, saved: Saved) -> None:
+        """Makes `saved` the fitted state."""
+        raise NotImplementedError
+
+    def _sklearn_equivalent(self) -> tuple[type, dict[str, Any]]:
+        """scikit-learn's class for this model, and parameters to give it if it takes them."""
+        raise NotImplementedError
+
+
+@cache
+def _parameters(cls: type) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(cls).parameters
