@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
 from rtree._export import explanation, text
 from rtree._export.explanation import Explanation
 from rtree._export.extras import needs_extra
@@ -192,8 +194,6 @@ class ExportsMixin(PortableMixin):
         self._set_fitted(saved.trees[0], saved.schema, saved.outputs, **saved.settings.attributes)
 
     def _sklearn_equivalent(self) -> tuple[type, dict[str, Any]]:
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
         cls = DecisionTreeClassifier if self._tree.is_classifier else DecisionTreeRegressor
         # ID3 has no such parameter.
         return cls, {"criterion": "entropy"} | self._settings().parameters

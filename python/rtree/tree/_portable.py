@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,33 +14,24 @@ from rtree._export.extras import needs_extra
 from rtree._export.row import dense_codes
 from rtree._export.saved.document import Saved, Settings
 from rtree._export.saved.files import write_atomically
-from rtree._input import Encoder, Output, Schema
 from rtree._input.rules import Rule, check_parameters
 from rtree._input.sources import open_features
 from rtree._native import Tree
 
+from ._model import Model
 from ._results import data_attributes
 
 if TYPE_CHECKING:
     import onnx
 
 
-class PortableMixin:
+class PortableMixin(Model):
     """For an estimator of one or several trees."""
 
-    _rules: ClassVar[Mapping[str, Rule]]
     # The fitted attributes that are saved because the trees and the schema do not imply them.
     _saved_attributes: ClassVar[Mapping[str, Rule]]
     # The fitted state that `_set_saved` makes, apart from `data_attributes`.
     _rebuilt_attributes: ClassVar[tuple[str, ...]]
-
-    _schema: Schema
-    _outputs: tuple[Output, ...]
-    _encoder: Encoder
-
-    if TYPE_CHECKING:
-
-        def _check_fitted(self) -> None: ...
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as JSON, for `rtree.io.load` in this or any later release.
@@ -94,7 +86,7 @@ class PortableMixin:
 
     def __getstate__(self) -> dict[str, Any]:
         """The saved document, with whatever it does not hold left to pickle."""
-        if "_schema" not in vars(self):
+        if not self.__sklearn_is_fitted__():
             return {"others": vars(self).copy()}
         saved, objects = self._saved(), list[Any]()
         held = {
@@ -146,16 +138,17 @@ class PortableMixin:
         """A forest's trees as estimators."""
         return []
 
+    @abstractmethod
     def _native_trees(self) -> list[Tree]:
-        raise NotImplementedError
+        """The trees whose values are averaged."""
 
+    @abstractmethod
     def _set_saved(self, saved: Saved) -> None:
         """Makes `saved` the fitted state."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _sklearn_equivalent(self) -> tuple[type, dict[str, Any]]:
         """scikit-learn's class for this model, and parameters to give it if it takes them."""
-        raise NotImplementedError
 
 
 @cache

@@ -36,7 +36,8 @@ _SPLITTERS = [
 
 # Classes that their constructor's arguments describe in full.
 _CONFIGURABLE: dict[str, type] = {
-    cls.__name__: cls for cls in [*PRUNERS.values(), *(getattr(model_selection, name) for name in _SPLITTERS)]
+    cls.__name__: cls
+    for cls in [*PRUNERS.values(), *(getattr(model_selection, name) for name in _SPLITTERS)]
 }
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|U[1-9]\d{0,7}|O)")
 
