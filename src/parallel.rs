@@ -62,6 +62,39 @@ pub fn is_available() -> bool {
     rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
 }
 
+/// Into how many tasks to divide a job that has at `most` so many parts.
+pub fn n_tasks(most: usize) -> usize {
+    if is_available() { most.clamp(1, 4 * rayon::current_num_threads()) } else { 1 }
+}
+
+/// Buffers that one task after another can use.
+pub struct Reusable<T>(Mutex<Vec<T>>);
+
+impl<T> Default for Reusable<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Reusable<T> {
+    /// Lends `work` an idle buffer, or one that it has to `make`.
+    pub fn with_or<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = idle().pop();
+        let mut buffer = found.unwrap_or_else(make);
+        let result = work(&mut buffer);
+        idle().push(buffer);
+        result
+    }
+
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R
+    where
+        T: Default,
+    {
+        self.with_or(T::default, work)
+    }
+}
+
 /// `work` applied to every item, with the results in the items' order.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::Targets;
+use crate::error::{Result, ensure};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Impurity {
@@ -97,5 +100,56 @@ impl Default for Params {
             tie_order: Vec::new(),
             tuning: Tuning::default(),
         }
+    }
+}
+
+impl Params {
+    /// The feature's monotonic constraint.
+    #[inline]
+    pub fn direction(&self, feature: u32) -> i8 {
+        self.monotonic.get(feature as usize).copied().unwrap_or(0)
+    }
+
+    /// Checks that these suit the data. `n_levels` is empty or has a count for each feature.
+    pub fn validate(&self, targets: &Targets, n_levels: &[u32], n_features: usize) -> Result<()> {
+        let (impurity, widths) = (self.impurity, targets.widths());
+        let has_classes = matches!(targets, Targets::Classes { .. });
+        ensure!(impurity.is_for_classes() == has_classes, "{impurity:?} does not suit this y");
+        if let (Impurity::Poisson, Targets::Numbers { values }) = (impurity, targets) {
+            let has_negative = values.iter().flatten().any(|&y| y < 0.0);
+            ensure!(!has_negative, "y has negative values, which the Poisson criterion forbids");
+        }
+        if let Algorithm::Id3 | Algorithm::C45 = self.algorithm {
+            ensure!(
+                impurity == Impurity::Entropy && widths.len() == 1 && self.max_leaf_nodes.is_none(),
+                "ID3 and C4.5 need entropy and one output, and take no max_leaf_nodes"
+            );
+            ensure!(self.monotonic.is_empty(), "ID3 and C4.5 take no monotonic constraints");
+        }
+        ensure!(self.min_samples_leaf > 0, "min_samples_leaf must be at least 1");
+        ensure!(self.max_features != Some(0), "max_features must be at least 1");
+        if !self.monotonic.is_empty() {
+            let is_sound = |(feature, direction): (usize, &i8)| match direction {
+                0 => true,
+                1 | -1 => n_levels.get(feature).is_none_or(|&count| count == 0),
+                _ => false,
+            };
+            ensure!(
+                self.monotonic.len() == n_features
+                    && self.monotonic.iter().enumerate().all(is_sound),
+                "monotonic_cst needs -1, 0 or 1 for each feature, and 0 for each category"
+            );
+            ensure!(
+                matches!(widths[..], [1 | 2]),
+                "monotonic_cst needs one output of numbers or of two classes"
+            );
+        }
+        if !self.tie_order.is_empty() {
+            let mut classes = self.tie_order.clone();
+            classes.sort_unstable();
+            let is_sound = has_classes && widths.len() == 1 && classes.into_iter().eq(0..widths[0]);
+            ensure!(is_sound, "the tie order must list each class once");
+        }
+        Ok(())
     }
 }

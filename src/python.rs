@@ -2,6 +2,7 @@
 
 mod arrays;
 mod format;
+mod grow;
 mod run;
 mod tree;
 
@@ -25,5 +26,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tree::PyTree>()?;
     module.add_function(wrap_pyfunction!(format::write_document, module)?)?;
     module.add_function(wrap_pyfunction!(format::read_document, module)?)?;
+    module.add_function(wrap_pyfunction!(grow::grow, module)?)?;
+    module.add_function(wrap_pyfunction!(grow::node_draws, module)?)?;
+    module.add_function(wrap_pyfunction!(grow::uniform_draws, module)?)?;
     Ok(())
 }

@@ -10,7 +10,7 @@ mod stats;
 mod structure;
 
 pub use builder::Builder;
-pub use split::{Missing, Route, Split, Test};
+pub use split::{Missing, Route, Split, Test, goes_left};
 pub use stats::{NodeStats, Stats};
 pub use structure::Structure;
 

@@ -2,9 +2,12 @@
 //!
 //! NaN is a missing value. A categorical feature holds its level codes 0, 1, 2, … as floats.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayBase, ArrayView2, Ix1, Ix2, ViewRepr};
 
 use crate::error::{Result, ensure};
+
+/// An `ArrayView`, spelt out because that alias lets no lifetime shrink.
+type View<'a, T, D> = ArrayBase<ViewRepr<&'a T>, D, T>;
 
 /// Read access to one layout. Hot loops are generic in this; see [`with_cells`].
 pub trait Cells: Sync {
@@ -13,8 +16,8 @@ pub trait Cells: Sync {
 
 #[derive(Clone)]
 pub enum Matrix<'a> {
-    F32(ArrayView2<'a, f32>),
-    F64(ArrayView2<'a, f64>),
+    F32(View<'a, f32, Ix2>),
+    F64(View<'a, f64, Ix2>),
     /// The columns of a frame, all of one length.
     Columns(Vec<Column<'a>>),
     Sparse(Compressed<'a>),
@@ -22,8 +25,8 @@ pub enum Matrix<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Column<'a> {
-    F32(ArrayView1<'a, f32>),
-    F64(ArrayView1<'a, f64>),
+    F32(View<'a, f32, Ix1>),
+    F64(View<'a, f64, Ix1>),
 }
 
 /// A CSR or CSC matrix. A *line* is a row of the one and a column of the other.
@@ -76,6 +79,11 @@ impl<'a> Matrix<'a> {
         self.shape().1
     }
 
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        matches!(self, Self::Sparse(_))
+    }
+
     /// How many values are held in memory.
     pub fn n_stored(&self) -> usize {
         match self {
@@ -105,9 +113,21 @@ impl<'a> Matrix<'a> {
         }
     }
 
+    /// Fills `values` with those of the feature, from `first_row` on.
+    #[inline]
+    pub fn copy_range(&self, feature: usize, first_row: usize, values: &mut [f64]) {
+        with_cells!(self, |cells| {
+            (first_row..)
+                .zip(values)
+                .for_each(|(row, value)| *value = Cells::get(cells, row, feature))
+        })
+    }
+
     /// Replaces `values` with the feature's value in each of the ascending `rows`.
     pub fn gather(&self, feature: usize, rows: &[u32], values: &mut Vec<f64>) {
-        values.clear();
+        if self.is_sparse() {
+            values.clear();
+        }
         values.resize(rows.len(), 0.0);
         let values = values.as_mut_slice();
         self.visit_stored(feature, rows, |position, value| values[position] = value);

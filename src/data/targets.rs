@@ -1,5 +1,6 @@
 //! What a tree learns to predict.
 
+use super::unit_scale;
 use crate::error::{Result, ensure};
 
 /// One or more outputs for each row of the matrix, output after output.
@@ -18,6 +19,39 @@ impl Targets {
         match self {
             Self::Classes { labels, .. } => labels.len(),
             Self::Numbers { values } => values.len(),
+        }
+    }
+
+    /// The length of each output's part of a node's value.
+    pub fn widths(&self) -> Vec<u32> {
+        match self {
+            Self::Classes { n_classes, .. } => n_classes.clone(),
+            Self::Numbers { values } => vec![1; values.len()],
+        }
+    }
+
+    /// A power of two near the largest target; 1 for classes.
+    pub fn unit(&self) -> f64 {
+        let Self::Numbers { values } = self else { return 1.0 };
+        let largest = values
+            .iter()
+            .flatten()
+            .fold(0.0, |most, y| if y.abs() > most { y.abs() } else { most });
+        if largest > 0.0 { 1.0 / unit_scale(largest) } else { 1.0 }
+    }
+
+    /// Whether these rows all have the same targets.
+    #[inline]
+    pub fn are_equal(&self, rows: &[u32]) -> bool {
+        fn are_equal<T: PartialEq>(outputs: &[Vec<T>], rows: &[u32]) -> bool {
+            let is_constant =
+                |y: &Vec<T>| rows.iter().all(|&row| y[row as usize] == y[rows[0] as usize]);
+            outputs.iter().all(is_constant)
+        }
+
+        match self {
+            Self::Classes { labels, .. } => are_equal(labels, rows),
+            Self::Numbers { values } => are_equal(values, rows),
         }
     }
 

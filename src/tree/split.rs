@@ -29,7 +29,7 @@ pub type Route = Missing;
 
 /// Whether `value` takes the first branch of a threshold test.
 #[inline]
-pub(super) fn goes_left(value: f64, threshold: f64, missing_goes_left: bool) -> bool {
+pub fn goes_left(value: f64, threshold: f64, missing_goes_left: bool) -> bool {
     (value <= threshold) | (value.is_nan() & missing_goes_left)
 }
 

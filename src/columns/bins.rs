@@ -1,0 +1,186 @@
+//! A one-byte, order-preserving bin for every value of a dense matrix.
+
+use super::Sorter;
+use super::binning::{Binning, MISSING_BIN, Seen};
+use crate::data::Matrix;
+use crate::error::Result;
+use crate::parallel::{self, Interrupt};
+
+/// The features in a *tile*. One load brings a row's bins for all of them, and their histograms
+/// fit the cache together.
+pub const LANES: usize = 8;
+
+/// Rows that are encoded together: few enough that a C-order block stays in the cache.
+const BLOCK_ROWS: usize = 256;
+
+pub struct Bins {
+    /// By tile, then by row.
+    tiles: Vec<Vec<[u8; LANES]>>,
+    /// `None` for a category with more levels than there are bins.
+    binnings: Vec<Option<Binning>>,
+}
+
+impl Bins {
+    pub fn encode(
+        matrix: &Matrix,
+        n_levels: &[u32],
+        max_bins: usize,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        let (n_rows, n_features) = matrix.shape();
+        let mut binnings = choose_binnings(matrix, n_levels, max_bins, interrupt);
+        interrupt.check()?;
+
+        let mut tiles: Vec<_> =
+            (0..n_features.div_ceil(LANES)).map(|_| vec![[0; LANES]; n_rows]).collect();
+        let n_tasks = parallel::n_tasks(n_rows.div_ceil(4 * BLOCK_ROWS));
+        let task_rows = n_rows.div_ceil(n_tasks);
+        let mut parts: Vec<_> = tiles.iter_mut().map(|tile| tile.chunks_mut(task_rows)).collect();
+        let tasks = (0..n_rows).step_by(task_rows).map(|first_row| {
+            (first_row, parts.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>())
+        });
+        let seen = parallel::map(tasks, |(first_row, mut tiles)| {
+            encode_rows(matrix, &binnings, first_row, &mut tiles, interrupt)
+        });
+        interrupt.check()?;
+        parallel::map(binnings.chunks_mut(LANES).enumerate(), |(tile, binnings)| {
+            for (feature, binning) in (tile * LANES..).zip(binnings) {
+                let mut all: Seen = [[false; _]; 2];
+                for seen in &seen {
+                    let flags = all.as_flattened_mut().iter_mut().zip(seen[feature].as_flattened());
+                    flags.for_each(|(all, one)| *all |= one);
+                }
+                binning.iter_mut().for_each(|binning| binning.learn(&all));
+            }
+        });
+        Ok(Self { tiles, binnings })
+    }
+
+    pub fn n_features(&self) -> usize {
+        self.binnings.len()
+    }
+
+    #[inline]
+    pub fn binning(&self, feature: usize) -> Option<&Binning> {
+        self.binnings[feature].as_ref()
+    }
+
+    /// The rows of the tile that holds `feature`.
+    #[inline]
+    pub fn tile_of(&self, feature: usize) -> &[[u8; LANES]] {
+        &self.tiles[feature / LANES]
+    }
+
+    /// The feature's bin in each of `rows`.
+    #[inline]
+    pub fn of_rows<'a>(
+        &'a self,
+        feature: usize,
+        rows: &'a [u32],
+    ) -> impl ExactSizeIterator<Item = u8> + Clone + 'a {
+        let tile = self.tile_of(feature);
+        rows.iter().map(move |&row| tile[row as usize][feature % LANES])
+    }
+
+    /// Finds the `rows` that lie in the `wanted` bins of a feature.
+    pub fn positions_in(
+        &self,
+        feature: usize,
+        rows: &[u32],
+        wanted: impl Iterator<Item = u8>,
+    ) -> BinPositions {
+        let mut is_wanted = [false; 256];
+        wanted.for_each(|bin| is_wanted[usize::from(bin)] = true);
+        let mut found: Vec<u32> = Vec::new();
+        for (first, rows) in (0..).step_by(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {
+            let (mut block, mut count) = ([0; BLOCK_ROWS], 0);
+            for (position, bin) in (first..).zip(self.of_rows(feature, rows)) {
+                block[count % BLOCK_ROWS] = position;
+                count += usize::from(is_wanted[usize::from(bin)]);
+            }
+            found.extend(&block[..count]);
+        }
+        let tile = self.tile_of(feature);
+        let bin_at =
+            |position: u32| usize::from(tile[rows[position as usize] as usize][feature % LANES]);
+        let mut starts = [0; 257];
+        found.iter().for_each(|&position| starts[bin_at(position)] += 1);
+        (1..starts.len()).for_each(|bin| starts[bin] += starts[bin - 1]);
+        let mut positions = vec![0; found.len()];
+        for &position in found.iter().rev() {
+            let start = &mut starts[bin_at(position)];
+            *start -= 1;
+            positions[*start as usize] = position;
+        }
+        BinPositions { positions, starts }
+    }
+}
+
+/// Some of a node's positions, by bin.
+pub struct BinPositions {
+    positions: Vec<u32>,
+    starts: [u32; 257],
+}
+
+impl BinPositions {
+    /// Ascending.
+    pub fn of(&self, bin: u8) -> &[u32] {
+        let bin = usize::from(bin);
+        &self.positions[self.starts[bin] as usize..self.starts[bin + 1] as usize]
+    }
+}
+
+fn choose_binnings(
+    matrix: &Matrix,
+    n_levels: &[u32],
+    max_bins: usize,
+    interrupt: &Interrupt,
+) -> Vec<Option<Binning>> {
+    let (n_rows, n_features) = matrix.shape();
+    let n_sampled = (n_rows / 64).clamp(768, 4096).min(n_rows);
+    let sampled: Vec<u32> = (0..n_sampled).map(|i| (i * n_rows / n_sampled) as u32).collect();
+    let for_tile = |first: usize| {
+        let mut sorter = Sorter::default();
+        let features =
+            (first..n_features.min(first + LANES)).take_while(|_| !interrupt.is_raised());
+        let choose = |feature: usize| match n_levels.get(feature) {
+            None | Some(0) => Some(Binning::for_sample(
+                &sorter.present_values(matrix, feature, &sampled),
+                max_bins,
+            )),
+            Some(&count) => (count <= MISSING_BIN.into()).then(Binning::for_levels),
+        };
+        features.map(choose).collect::<Vec<_>>()
+    };
+    parallel::map((0..n_features).step_by(LANES), for_tile).into_iter().flatten().collect()
+}
+
+/// Fills these parts of the tiles, which start at `first_row`, and tells what each feature saw.
+fn encode_rows(
+    matrix: &Matrix,
+    binnings: &[Option<Binning>],
+    first_row: usize,
+    tiles: &mut [&mut [[u8; LANES]]],
+    interrupt: &Interrupt,
+) -> Vec<Seen> {
+    const GROUP: usize = 8;
+    let mut seen: Vec<Seen> = vec![[[false; _]; 2]; binnings.len()];
+    let n_rows = tiles[0].len();
+    let mut values = [f64::NAN; BLOCK_ROWS];
+    for start in (0..n_rows).step_by(BLOCK_ROWS).take_while(|_| !interrupt.is_raised()) {
+        let length = BLOCK_ROWS.min(n_rows - start);
+        for (feature, (binning, seen)) in binnings.iter().zip(&mut seen).enumerate() {
+            let Some(binning) = binning else { continue };
+            matrix.copy_range(feature, first_row + start, &mut values[..length]);
+            let rows = tiles[feature / LANES][start..start + length].chunks_mut(GROUP);
+            for (rows, &values) in rows.zip(values.as_chunks::<GROUP>().0) {
+                for ((row, bin), value) in rows.iter_mut().zip(binning.bins_of(values)).zip(values)
+                {
+                    row[feature % LANES] = bin;
+                    binning.note(value, bin, seen);
+                }
+            }
+        }
+    }
+    seen
+}

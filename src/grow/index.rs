@@ -1,0 +1,147 @@
+//! Gives each node a histogram or sorted columns: made for it, or handed down by its parent.
+
+use super::partition::Routes;
+use super::{Grower, Node};
+use crate::columns::{Histogram, Origin, Shard, Sorted, Sorter};
+use crate::criterion::Criterion;
+use crate::parallel;
+use crate::splitter::Source;
+
+/// Each heir reads all of its parent's columns, so beyond this many it is quicker to sort afresh.
+const MOST_HEIRS: usize = 5;
+
+#[derive(Default)]
+pub enum Index {
+    #[default]
+    None,
+    Histogram(Box<Histogram>),
+    Sorted(Sorted),
+}
+
+impl Index {
+    #[inline]
+    pub fn source(&self, uses_bins: bool) -> Source<'_> {
+        match self {
+            Self::Sorted(sorted) => Source::Sorted(sorted),
+            Self::Histogram(histogram) => Source::Bins(Some(histogram)),
+            Self::None if uses_bins => Source::Bins(None),
+            Self::None => Source::Matrix,
+        }
+    }
+}
+
+impl Grower<'_> {
+    /// Readies a node and its `criterion` for the search, and says whether that reads the bins.
+    #[inline]
+    pub(super) fn update_index(
+        &self,
+        node: &mut Node,
+        criterion: &mut Criterion,
+        sorter: &mut Sorter,
+    ) -> bool {
+        let (plan, n_rows) = (&self.dataset.plan, node.rows.len());
+        let is_sorted = matches!(node.index, Index::Sorted(_));
+        let uses_bins = !is_sorted
+            && self.dataset.bins.is_some()
+            && plan.suits_histogram(n_rows, node.depth)
+            && criterion.is_well_conditioned();
+        criterion.prepare_search(!uses_bins);
+        let is_ready = match &node.index {
+            Index::Histogram(histogram) => uses_bins && histogram.origin.serves(criterion),
+            _ => is_sorted,
+        };
+        if !is_ready {
+            node.index = Index::None;
+            if uses_bins && plan.keeps_histogram(n_rows, node.depth) {
+                let tally = self.dataset.tally(node.view(), Origin::of(criterion));
+                let features = 0..self.dataset.matrix.n_features();
+                let histogram = Histogram::new(features, &tally, self.is_large(n_rows));
+                node.index = Index::Histogram(Box::new(histogram));
+            } else if !uses_bins && plan.presorts(n_rows, node.depth) {
+                node.index = Index::Sorted(self.presort(node, criterion, sorter));
+            }
+        }
+        uses_bins
+    }
+
+    fn presort(&self, node: &Node, criterion: &Criterion, sorter: &mut Sorter) -> Sorted {
+        let (plan, n_rows) = (&self.dataset.plan, node.rows.len());
+        let n_features = self.dataset.matrix.n_features();
+        let n_shards = plan.n_tasks(plan.n_cells(n_rows, n_features)).min(n_features);
+        let search = self.search(node, criterion, Source::Matrix);
+        let sort = |shard: usize, sorter: &mut Sorter| {
+            let features = shard * n_features / n_shards..(shard + 1) * n_features / n_shards;
+            let mut shard =
+                Shard::with_capacity(features.len(), plan.n_cells(n_rows, features.len()));
+            for feature in features.take_while(|_| !self.interrupt.is_raised()) {
+                shard.push(search.sort(feature as u32, sorter), n_rows);
+            }
+            shard
+        };
+        let shards = match n_shards {
+            1 => vec![sort(0, sorter)],
+            _ => parallel::map(0..n_shards, |shard| {
+                self.dataset.sorters.with(|own| sort(shard, own))
+            }),
+        };
+        Sorted { shards }
+    }
+
+    /// Gives the `children` what they can use of their parent's `index`.
+    #[inline]
+    pub(super) fn hand_down(&self, index: Index, children: &mut [Node], routes: &mut Routes) {
+        let size = |child: &Node| if child.may_split { child.rows.len() } else { 0 };
+        let largest = (0..children.len()).max_by_key(|&branch| size(&children[branch]));
+        let Some(largest) = largest.filter(|&branch| children[branch].may_split) else { return };
+        match index {
+            Index::None => {}
+            Index::Histogram(histogram) => self.subtract(histogram, children, largest),
+            Index::Sorted(mut sorted) => {
+                if children.iter().filter(|child| child.may_split).count() > MOST_HEIRS {
+                    return;
+                }
+                let is_large = self.dataset.plan.n_tasks(sorted.n_entries()) > 1;
+                for (branch, child) in children.iter_mut().enumerate() {
+                    if child.may_split && branch != largest {
+                        let positions = routes.positions_in(branch, child);
+                        child.index =
+                            Index::Sorted(sorted.select(positions, child.rows.len(), is_large));
+                    }
+                }
+                let child = &mut children[largest];
+                sorted.narrow(routes.positions_in(largest, child), child.rows.len(), is_large);
+                child.index = Index::Sorted(sorted);
+            }
+        }
+    }
+
+    /// The `largest` child gets what is left when its siblings are taken from the histogram.
+    fn subtract(&self, mut histogram: Box<Histogram>, children: &mut [Node], largest: usize) {
+        let keeps_one = |child: &Node| {
+            child.may_split && self.dataset.plan.keeps_histogram(child.rows.len(), child.depth)
+        };
+        let n_rows: usize = children.iter().map(|child| child.rows.len()).sum();
+        if !keeps_one(&children[largest]) || 2 * children[largest].rows.len() < n_rows {
+            return;
+        }
+        for (branch, child) in children.iter_mut().enumerate() {
+            if branch != largest && !child.rows.is_empty() {
+                let tally = self.dataset.tally(child.view(), histogram.origin);
+                let is_large = self.is_large(child.rows.len());
+                match keeps_one(child) {
+                    true => {
+                        child.index =
+                            Index::Histogram(Box::new(histogram.split_off(&tally, is_large)))
+                    }
+                    false => histogram.remove(&tally, is_large),
+                }
+            }
+        }
+        children[largest].index = Index::Histogram(histogram);
+    }
+
+    /// Whether tallying this many rows is worth several tasks.
+    fn is_large(&self, n_rows: usize) -> bool {
+        self.dataset.plan.n_tasks(n_rows * self.dataset.matrix.n_features() / 4) > 1
+    }
+}

@@ -1,0 +1,103 @@
+//! Which method searches a node of a given size. The choice affects speed, never the tree.
+
+use crate::criterion::Criterion;
+use crate::data::{Matrix, Targets};
+use crate::params::{Algorithm, Params, Tuning};
+
+/// Sorting a value costs about as much as handing this many down to a child.
+const SORTING_COST: usize = 8;
+
+/// Sorted columns take eight bytes a value. Beyond this many values, they may take only as many
+/// bytes as there are values in the whole matrix.
+const SMALL_SORTED_CELLS: usize = 1 << 24;
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// The fewest rows for a histogram when the node's subtree may be deep; `None` if none serves.
+    min_histogram_rows: Option<usize>,
+    /// The fewest rows for which a histogram is worth its memory and its subtraction.
+    min_inheriting_rows: usize,
+    max_presorted_rows: usize,
+    max_depth: u32,
+    pub max_bins: usize,
+    /// The values that are worth a task of their own.
+    pub task_cells: usize,
+    /// The features that a node searches.
+    pub n_searched: usize,
+    /// The fraction of the matrix's values that it stores.
+    density: f64,
+}
+
+impl Plan {
+    pub fn new(matrix: &Matrix, targets: &Targets, params: &Params) -> Self {
+        let Tuning { min_histogram_rows, max_bins, max_presorted_cells, task_cells } =
+            params.tuning;
+        let (n_rows, n_features) = matrix.shape();
+        let n_searched = params.max_features.map_or(n_features, |k| n_features.min(k as usize));
+        let stored_per_row = matrix.n_stored().div_ceil(n_rows.max(1)).max(1);
+        let is_sparse = matrix.is_sparse();
+
+        let can_bound = matches!(params.algorithm, Algorithm::Cart | Algorithm::Id3)
+            && Criterion::has_ceiling(params.impurity, targets.n_outputs())
+            && !is_sparse;
+        let cell_width = match targets {
+            Targets::Classes { n_classes, .. } => n_classes[0] as usize,
+            Targets::Numbers { .. } => 8,
+        };
+        let is_sampled = n_searched < n_features;
+        let min_inheriting_rows = min_histogram_rows.unwrap_or(256 * cell_width);
+
+        let can_presort = params.algorithm != Algorithm::RandomCart
+            && n_features <= SORTING_COST * n_searched
+            // C4.5 lists every row of a column, so a sparse matrix would become dense.
+            && !(is_sparse && params.algorithm == Algorithm::C45);
+        let roomy =
+            if is_sparse { usize::MAX } else { SMALL_SORTED_CELLS.max(matrix.n_stored() / 8) };
+        let max_presorted_cells =
+            if can_presort { max_presorted_cells.unwrap_or(roomy) } else { 0 };
+        Self {
+            min_histogram_rows: can_bound
+                .then(|| min_histogram_rows.unwrap_or(600 + 100 * cell_width)),
+            min_inheriting_rows: if is_sampled { usize::MAX } else { min_inheriting_rows },
+            max_presorted_rows: max_presorted_cells / stored_per_row,
+            max_depth: params.max_depth.unwrap_or(u32::MAX),
+            max_bins: max_bins.unwrap_or(255).clamp(1, 255),
+            task_cells: task_cells.unwrap_or(1 << 15).max(1),
+            n_searched,
+            density: matrix.n_stored() as f64 / (n_rows as f64 * n_features as f64),
+        }
+    }
+
+    pub fn suits_histogram(&self, n_rows: usize, depth: u32) -> bool {
+        // Sorting is repaid by the levels below it, so the last few put it off for longer.
+        let levels_left = (self.max_depth.saturating_sub(depth) as usize).clamp(1, 4);
+        self.min_histogram_rows.is_some_and(|least| n_rows >= least / 4 * levels_left)
+    }
+
+    /// Whether a node should have a histogram of all features, to take from its parent or hand on.
+    pub fn keeps_histogram(&self, n_rows: usize, depth: u32) -> bool {
+        n_rows >= self.min_inheriting_rows && self.suits_histogram(n_rows, depth)
+    }
+
+    /// Whether a node should sort all its features once, for its whole subtree.
+    pub fn presorts(&self, n_rows: usize, depth: u32) -> bool {
+        n_rows <= self.max_presorted_rows && self.has_levels_below(depth)
+    }
+
+    /// Whether the children of a node at this depth may be split.
+    pub fn has_levels_below(&self, depth: u32) -> bool {
+        depth + 1 < self.max_depth
+    }
+
+    /// About how many values so many rows store for so many features.
+    #[inline]
+    pub fn n_cells(&self, n_rows: usize, n_features: usize) -> usize {
+        (n_rows as f64 * n_features as f64 * self.density) as usize + n_features
+    }
+
+    /// Into how many parallel tasks to divide work on so many values.
+    #[inline]
+    pub fn n_tasks(&self, n_cells: usize) -> usize {
+        if n_cells < 2 * self.task_cells { 1 } else { (n_cells / self.task_cells).min(64) }
+    }
+}
