@@ -136,6 +136,9 @@ class Bagging:
     def __new__(cls, n_rows: int, weights: Floats | None, n_draws: int) -> Bagging: ...
     def counts(self, seed: int) -> NDArray[np.uint32]: ...
 
+# One tree's bootstrap sample: what draws it, and from which seed.
+Bag: TypeAlias = tuple[Bagging, int]
+
 @final
 class Forest:
     def __new__(cls, trees: Sequence[Tree], threads: Threads) -> Forest: ...
@@ -146,18 +149,17 @@ class Forest:
     def predict(self, values: Values, threads: Threads) -> Floats: ...
     def predict_classes(self, values: Values, threads: Threads) -> Integers: ...
     def predict_out_of_bag(
-        self, values: Values, bagging: Bagging, seeds: Sequence[int], threads: Threads
+        self, values: Values, bags: Sequence[Bag], threads: Threads
     ) -> Floats: ...
     def permutation_importances(
         self,
         values: Values,
         targets: Targets,
-        bagging: Bagging,
-        seeds: Sequence[int],
+        bags: Sequence[Bag],
         threads: Threads,
         progress: Progress,
-    ) -> Floats:
-        """Trees by features: the rise in out-of-bag error. Trees with no such rows are left out."""
+    ) -> tuple[Floats, Floats]:
+        """For each feature, the mean rise in out-of-bag error and its standard error."""
 
 def grow_forest(
     sample: Sample,

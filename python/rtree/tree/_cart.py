@@ -6,11 +6,16 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from rtree._input import CategoryRules, Output, Schema, Training
-from rtree._input.messages import warn
 from rtree._input.rules import Rule
 
 from ._base import BaseTree, BaseTreeClassifier
-from ._checks import CART_RULES, CLASSIFICATION_CRITERION, REGRESSION_CRITERION, SPLITTER
+from ._checks import (
+    CART_RULES,
+    CLASSIFICATION_CRITERION,
+    REGRESSION_CRITERION,
+    SPLITTER,
+    warn_if_deprecated,
+)
 from ._params import cart_categories, cart_params, count_features, draw_seed
 from ._results import as_numbers
 
@@ -219,12 +224,7 @@ class DecisionTreeRegressor(RegressorMixin, _Cart):
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
-        if isinstance(criterion, str) and criterion == "friedman_mse":
-            warn(
-                "criterion='friedman_mse' is deprecated in scikit-learn; use 'squared_error', "
-                "which grows the same tree",
-                FutureWarning,
-            )
+        warn_if_deprecated(criterion)
         self.criterion = criterion
         self.splitter = splitter
         self.max_depth = max_depth

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rtree._input.messages import warn
 from rtree._input.rules import (
     FRACTION,
     NOT_NEGATIVE,
@@ -42,3 +43,13 @@ CLASSIFICATION_CRITERION = one_of(
     "gini", "entropy", "log_loss", "gain_ratio", "classification_error"
 )
 REGRESSION_CRITERION = one_of("squared_error", "friedman_mse", "absolute_error", "poisson")
+
+
+def warn_if_deprecated(criterion: object) -> None:
+    """Warns in a constructor, as scikit-learn does."""
+    if isinstance(criterion, str) and criterion == "friedman_mse":
+        warn(
+            "criterion='friedman_mse' is deprecated in scikit-learn; use 'squared_error', "
+            "which grows the same tree",
+            FutureWarning,
+        )

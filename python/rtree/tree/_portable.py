@@ -119,7 +119,7 @@ class PortableMixin(Model):
         )
 
     def _saved(self) -> Saved:
-        members = [member._settings() for member in self._members()]
+        members = self._member_settings()
         return Saved(self._settings(), members, self._native_trees(), self._schema, self._outputs)
 
     def _restore(self, saved: Saved) -> None:
@@ -134,8 +134,8 @@ class PortableMixin(Model):
         self._set_saved(saved)
         vars(self).update(parameters)
 
-    def _members(self) -> list["PortableMixin"]:
-        """A forest's trees as estimators."""
+    def _member_settings(self) -> list[Settings]:
+        """Those of a forest's trees, which need not be unpacked for this."""
         return []
 
     @abstractmethod
