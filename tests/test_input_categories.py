@@ -203,6 +203,12 @@ def test_a_column_that_was_empty_in_fit_may_hold_anything(frame):
         (["$1,200", "$15"], "numbers as text"),
         (["12%", "7.5%"], "numbers as text"),
         ([*map(str, range(3000)), "see note"], "numbers as text.*beside 'see note'"),
+        ([f"{n / 4} kg" for n in range(40)], "numbers as text, such as '0.0 kg'"),
+        ([f"{n}ms" for n in range(40)] + ["slow"], "numbers as text.*beside 'slow'"),
+        ([f"{n / 4}" for n in range(40)] + [f"<{n}" for n in range(9)], "numbers as text"),
+        ([f"{n / 4}" for n in range(40)] + list("abcdefghijkl"), "numbers as text.*beside 'a'"),
+        ([f"{1990 + n // 12}-{n % 12 + 1:02}" for n in range(60)], "dates or times as text"),
+        (["Mon, 1 Jan 2024 08:00 GMT", "2024-01-01 10:00:00 EST"], "dates or times as text"),
         (["2024-01-31", "2024-02-01", "?"], "dates or times as text, such as '2024-01-31'"),
         (["31/01/2024", "1/2/24"], "dates or times as text"),
         (["31.01.2024", "1.2.2024"], "dates or times as text"),
@@ -217,10 +223,19 @@ def test_numbers_and_dates_left_as_text_are_refused(frame, cells, message):
     assert named.n_levels == [len(set(cells) - {None})]
 
 
-def test_a_few_whole_numbers_as_text_are_categories_with_a_warning():
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1", "2", "3+"],
+        [str(n) for n in range(300)],
+        [f"{n:05}" for n in range(300)] + ["n/a"],
+        [str(n) for n in range(300)] + [f"PC {n}" for n in range(100)],
+    ],
+)
+def test_whole_numbers_that_may_be_codes_are_categories_with_a_warning(cells):
     with pytest.warns(UserWarning, match="'a' holds numbers as text.*read as categories"):
-        assert learn(column(["1", "2", "3"])).n_levels == [3]
-    assert learn(column(pd.Categorical(["1", "2", "3"]))).n_levels == [3]
+        assert learn(column(cells), is_multiway=True).n_levels == [len(cells)]
+    assert learn(column(pd.Categorical(cells)), is_multiway=True).n_levels == [len(cells)]
 
 
 @pytest.mark.parametrize(
@@ -228,6 +243,8 @@ def test_a_few_whole_numbers_as_text_are_categories_with_a_warning():
     [
         ["1st", "2nd", "3rd"],
         ["A1", "B2", "C3"],
+        [f"{row}{seat}" for row in range(9) for seat in "ABCDEF"],
+        ["2024-01", "2024-02"],
         ["0-9", "10-19", "20-29"],
         ["none", "unknown", "1", "other"],
         ["1.2.3", "1.10.0", "2.0.1"],

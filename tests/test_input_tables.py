@@ -51,7 +51,9 @@ COLUMNS = {
 
 @every_frame
 @pytest.mark.parametrize(("cells", "feature", "expected"), COLUMNS.values(), ids=COLUMNS)
-def test_every_library_gives_the_same_column(frame, cells, feature, expected):
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_every_library_gives_the_same_column(frame, cells, feature, expected, repeats):
+    cells, expected = cells * repeats, expected * repeats
     training = learn(frame({"a": cells}))
     assert training.schema.features == (feature,)
     assert_column(training.values, expected)
@@ -158,6 +160,11 @@ def test_times_of_any_unit_and_zone_are_comparable():
     assert_column(encode(zoned, tokyo), [DAY])
     with pytest.raises(ValueError, match=r"'a' held dates with a time zone.*without a time zone"):
         encode(zoned, pd.DataFrame({"a": pd.to_datetime(["1970-01-02"])}))
+
+
+def test_a_period_is_its_first_moment():
+    X = pd.DataFrame({"a": pd.PeriodIndex(["1970-02", None], freq="M")})
+    assert_column(learn(X).values, [31 * DAY, nan])
 
 
 @every_frame
@@ -274,6 +281,8 @@ def test_sparse_input_is_never_made_dense():
         ([[1, 2], [3]], ValueError, "rows of one length"),
         (np.zeros((0, 2)), ValueError, r"0 sample\(s\)"),
         (pd.DataFrame(index=[0]), ValueError, r"0 feature\(s\)"),
+        ([{"a": 1}], TypeError, "records; make a data frame"),
+        (np.zeros(2, "f8,i4"), TypeError, "records; make a data frame"),
         ("data.csv", TypeError, "X must be an array.*'data.csv'"),
         (np.array([[10**17]], "M8[s]"), ValueError, "'x0' holds .* check its unit"),
         ([[1j]], ValueError, "Complex data"),

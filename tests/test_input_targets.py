@@ -38,6 +38,8 @@ def weights_of(y, sample_weight=None, class_weight=None):
         np.array([True, False]),
         np.array([True, True]),
         np.array(["b", "", "a", "b"]),
+        np.array(["b", "", "c"] * 4001),
+        np.array(["b", "z"] + ["b", "a", "b"] * 4000),
         np.array(["b", "a"], object),
         ["b", "a"],
         pd.Series(["b", "a"]),
@@ -110,18 +112,35 @@ def test_text_is_not_a_regression_target():
 
 
 @pytest.mark.parametrize(
-    "y", [[1, 0.5], pd.Series([1, 0.5], dtype=object), np.arange(1001), np.arange(10**5) % 5000]
+    "y",
+    [
+        [1, 0.5],
+        pd.Series([1, 0.5], dtype=object),
+        np.arange(1001),
+        np.arange(10**5) % 5000,
+        [f"{n},5" for n in range(30)],
+    ],
 )
 def test_a_quantity_is_not_a_class(y):
     with pytest.raises(ValueError, match=r"Unknown label type: continuous.*use a regressor"):
         read_labels(y, len(y))
 
 
-def test_many_classes_are_taken_as_text_up_to_the_limit():
-    y = np.arange(2**16 + 1).astype(str)
-    assert len(read_labels(y[1:], 2**16)[1][0].classes) == 2**16
+def test_many_classes_are_taken_as_a_categorical_up_to_the_limit():
+    y = pd.Categorical(np.arange(2**16 + 1).repeat(2))
+    assert len(read_labels(y[2:], 2**17)[1][0].classes) == 2**16
     with pytest.raises(ValueError, match="65,537 classes, but the limit is 65,536"):
         read_labels(y, len(y))
+
+
+def test_an_identifier_is_not_a_class():
+    with pytest.raises(ValueError, match=r"20,000 classes in 20,000 rows.*identifier"):
+        read_labels([f"id{n}" for n in range(20_000)], 20_000)
+
+
+def test_classes_that_differ_only_in_case_or_spaces():
+    with pytest.warns(UserWarning, match="y has classes that differ only in .*'yes', 'Yes '"):
+        assert len(read_labels(["yes", "no", "Yes "], 3)[1][0].classes) == 3
 
 
 def test_new_targets_take_the_fitted_codes():

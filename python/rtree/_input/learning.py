@@ -13,7 +13,7 @@ from .messages import some, warn
 from .schema import Feature, Kind, NumberedFeatures, Schema
 from .sources import Source, refuse_duplicates
 from .sparse import compress as compress_sparse
-from .text import check_is_categorical, spellings
+from .text import check_is_categorical, find_twins
 
 if TYPE_CHECKING:
     from rtree._native import Values
@@ -159,9 +159,9 @@ def _learn_categories(
     kept, pooled = tuple(compress(levels, ~is_rare)), tuple(compress(levels, is_rare))
     limit = MAX_BRANCHES if rules.is_multiway else MAX_LEVELS
     check_limit(len(kept), limit, what, "levels", "group its levels, or drop it")
-    if is_bare_text and (twins := [group for group in spellings(kept).values() if len(group) > 1]):
+    if is_bare_text and (twins := find_twins(kept)):
         warn(
-            f"{what} has levels that differ only in case or spaces, such as {some(twins[0])}; "
+            f"{what} has levels that differ only in case or spaces, such as {some(twins)}; "
             "they are kept apart. Clean the text, or name the column in categorical_features"
         )
 

@@ -10,29 +10,43 @@ from .arrays import read_array
 from .columns import Coded, Column, Numbers
 from .objects import read_booleans, read_levels, read_numpy_times, read_objects
 
+# Below this, a list of the values costs less than a library's own encoding.
+_FEW_ROWS = 512
+
 
 def read_series(native: Any, what: str) -> Column:
     """The column, sharing the series's memory if it holds plain numbers."""
-    if is_pandas_like_series(native) and isinstance(native.dtype, np.dtype):
+    if is_pandas_like_series(native):
+        dtype = native.dtype
         # Not through narwhals, which takes an object column for text if it starts with text.
-        return read_array(native.to_numpy(), what)
-    series = nw.from_native(native, series_only=True)
+        if isinstance(dtype, np.dtype):
+            return read_array(native.to_numpy(), what)
+        if dtype.name.startswith("period"):
+            return read_array(native.dt.start_time.to_numpy(), what)
+    return read_typed_series(nw.from_native(native, series_only=True), what)
+
+
+def read_typed_series(series: nw.Series[Any], what: str) -> Column:
+    """Like `read_series`, for a series whose dtype says what it holds."""
     dtype = series.dtype
-    if dtype in (nw.Float64, nw.Float32):
+    if isinstance(dtype, nw.Float64 | nw.Float32):
         return Numbers(series.to_numpy())
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
+    if isinstance(dtype, nw.String) and len(series) < _FEW_ROWS:
+        return read_objects(series.to_list(), what)
+    if isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
         return _read_categories(series)
-    if dtype == nw.Boolean or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
+    is_boolean = isinstance(dtype, nw.Boolean)
+    if is_boolean or (dtype.is_integer() and not isinstance(dtype, nw.Int128 | nw.UInt128)):
         missing = None
         if series.null_count():
             # Converted with its nulls, the series would be rounded to floats.
             missing = series.is_null().to_numpy()
-            series = series.fill_null(False if dtype == nw.Boolean else 0)
-        return (read_booleans if dtype == nw.Boolean else Numbers)(series.to_numpy(), missing)
+            series = series.fill_null(False if is_boolean else 0)
+        return (read_booleans if is_boolean else Numbers)(series.to_numpy(), missing)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return read_numpy_times(in_utc.to_numpy(), what, dtype.time_zone)
-    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+    if isinstance(dtype, nw.Datetime | nw.Date | nw.Duration):
         return read_array(series.to_numpy(), what)
     return read_objects(series.to_list(), what)
 

@@ -14,7 +14,7 @@ from scipy.sparse import issparse
 from .arrays import as_array, read_array
 from .columns import Column
 from .messages import some
-from .series import read_series
+from .series import read_series, read_typed_series
 
 # Below this, copying a column costs less than asking pandas for it.
 _FEW_ROWS = 4096
@@ -114,7 +114,7 @@ def _open_frame(data: Any, what: str) -> Source | None:
     labels = frame.columns
 
     def read(i: int, what: str) -> Column:
-        return read_series(frame.get_column(labels[i]).to_native(), what)
+        return read_typed_series(frame.get_column(labels[i]), what)
 
     return Source(len(frame), len(labels), read, None, labels, has_names=True)
 
@@ -148,6 +148,8 @@ def _check_is_table(X: Any) -> None:
             f"X must be an array, a list of rows, a sparse matrix or a data frame, but is "
             f"{some([X.item()])}"
         )
+    if X.ndim == 1 and (X.dtype.names or (X.dtype == object and X.size and type(X[0]) is dict)):
+        raise TypeError("X is a sequence of records; make a data frame of it")
     if X.ndim != 2:
         raise ValueError(
             f"Expected a 2D array of rows by features, but X has the shape {X.shape}. Reshape your "

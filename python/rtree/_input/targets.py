@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 
 from .columns import Coded, Column, Numbers, factorise
 from .limits import MAX_CLASSES, check_limit
-from .messages import some
+from .messages import some, warn
 from .schema import Output
 from .sources import open_vectors
+from .text import find_quantities, find_twins
 
 if TYPE_CHECKING:
     from rtree._native import Floats, Targets
 
-# Whole numbers are taken for a quantity if there are more classes than this, and either most rows
-# have their own or a full tree's class fractions would fill gigabytes.
+# Over this many classes, whole numbers are taken for a quantity if most rows have their own, or if
+# a full tree's class fractions could fill gigabytes. Other labels are refused only if both hold.
 _MANY_CLASSES = 1000
 _MANY_CLASS_CELLS = 2**28
 
@@ -136,12 +137,14 @@ def _label_numbers(column: Numbers, what: str) -> Labels:
         if not is_label.all():
             raise _continuous(what, f"holds {floats[is_label.argmin()]}")
     classes, codes = factorise(values)
-    n_classes, n_rows = len(classes), len(values)
-    if n_classes > _MANY_CLASSES and (
-        2 * n_classes > n_rows or n_classes * n_rows > _MANY_CLASS_CELLS
-    ):
-        raise _continuous(what, f"has {n_classes:,} different numbers in {n_rows:,} rows")
+    if any(_signs_of_no_classes(len(classes), len(codes))):
+        raise _continuous(what, f"has {len(classes):,} different numbers in {len(codes):,} rows")
     return Labels(codes, classes)
+
+
+def _signs_of_no_classes(n_classes: int, n_rows: int) -> tuple[bool, bool]:
+    are_many = n_classes > _MANY_CLASSES
+    return are_many and 2 * n_classes > n_rows, are_many and n_classes * n_rows > _MANY_CLASS_CELLS
 
 
 def _label_categories(column: Coded, y: Any, what: str) -> Labels:
@@ -155,6 +158,13 @@ def _label_categories(column: Coded, y: Any, what: str) -> Labels:
     n_text = sum(isinstance(level, str) for level in levels)
     if 0 < n_text < len(levels):
         raise ValueError(f"{what} mixes numbers and text: {some(levels)}; convert it to one type")
+    if all(_signs_of_no_classes(len(levels), len(codes))):
+        raise ValueError(
+            f"{what} has {len(levels):,} classes in {len(codes):,} rows, so it looks like an "
+            "identifier, and a tree for it would take gigabytes; group the classes"
+        )
+    if n_text and not column.is_declared:
+        _check_text_classes(list(map(str, levels)), what)
     # Predictions are text of the same kind as the labels: objects, unless NumPy would choose.
     is_numpy_text = isinstance(y, list | tuple) or (isinstance(y, np.ndarray) and y.dtype != object)
     classes = np.array(levels, object if n_text and not is_numpy_text else None)
@@ -166,8 +176,18 @@ def _label_categories(column: Coded, y: Any, what: str) -> Labels:
     return Labels(codes, classes)
 
 
+def _check_text_classes(classes: list[str], what: str) -> None:
+    if quantities := find_quantities(classes):
+        raise _continuous(what, f"holds numbers as text, such as {some(quantities[:3])}")
+    if twins := find_twins(classes):
+        warn(
+            f"{what} has classes that differ only in case or spaces, such as {some(twins)}; they "
+            "are kept apart. Clean the text or, if they are meant so, make it a categorical"
+        )
+
+
 def _continuous(what: str, evidence: str) -> ValueError:
     return ValueError(
         f"Unknown label type: continuous. {what} {evidence}, so it looks like a quantity; use a "
-        "regressor or, if the values really are classes, convert them to text"
+        "regressor or, if the values really are classes, make it a categorical"
     )
