@@ -7,12 +7,14 @@ pub mod columns;
 pub mod criterion;
 pub mod data;
 pub mod error;
+pub mod forest;
 pub mod format;
 pub mod grow;
 pub mod parallel;
 pub mod params;
 pub mod plan;
 pub mod predict;
+pub mod prune;
 pub mod splitter;
 pub mod tree;
 

@@ -57,9 +57,14 @@ pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     Ok(pool)
 }
 
+/// The workers of this thread's pool, or 1 outside a pool.
+pub fn n_threads() -> usize {
+    rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
+}
+
 /// Whether this thread belongs to a pool that has others to share work with.
 pub fn is_available() -> bool {
-    rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
+    n_threads() > 1
 }
 
 /// Into how many tasks to divide a job that has at `most` so many parts.
@@ -126,8 +131,7 @@ pub fn try_map_in_turn<R: Send>(
     work: impl Fn(usize) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let next = AtomicUsize::new(0);
-    let n_workers = if is_available() { rayon::current_num_threads().min(count) } else { 1 };
-    let shares = map(0..n_workers, |_| {
+    let shares = map(0..n_threads().min(count), |_| {
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let results = turns.take_while(|&job| job < count).map(|job| Ok((job, work(job)?)));
         results.collect::<Result<Vec<_>>>()

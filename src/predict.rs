@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::data::{Cells, Matrix, with_cells};
 use crate::error::{Result, ensure};
 use crate::parallel::{self, Interrupt};
-use crate::tree::{Structure, Tree};
+use crate::tree::{Header, Structure, Tree};
 
 /// Rows in one task: few enough that their values stay in the cache.
 pub const BLOCK_ROWS: usize = 2048;
@@ -54,6 +54,14 @@ pub struct Paths {
     pub starts: Vec<i64>,
     pub nodes: Vec<u32>,
     pub shares: Vec<f64>,
+}
+
+impl Header {
+    pub fn check_features(&self, matrix: &Matrix) -> Result<()> {
+        let (given, expected) = (matrix.n_features(), self.n_features as usize);
+        ensure!(given == expected, "X has {given} features, but the tree expects {expected}");
+        Ok(())
+    }
 }
 
 impl Tree {
@@ -112,7 +120,7 @@ impl Tree {
     }
 
     pub fn decision_paths(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Paths> {
-        self.check_features(matrix)?;
+        self.header.check_features(matrix)?;
         let trace = |rows: Range<usize>| {
             let mut block = Paths::default();
             for row in rows.take_while(|_| !interrupt.is_raised()) {
@@ -159,12 +167,6 @@ impl Tree {
         blend
     }
 
-    pub fn check_features(&self, matrix: &Matrix) -> Result<()> {
-        let (given, expected) = (matrix.n_features(), self.header.n_features as usize);
-        ensure!(given == expected, "X has {given} features, but the tree expects {expected}");
-        Ok(())
-    }
-
     /// Fills `width` results a row with `write(row, leaf, results, scratch)`.
     fn map_rows<T: Copy + Default + Send>(
         &self,
@@ -173,7 +175,7 @@ impl Tree {
         interrupt: &Interrupt,
         write: impl Fn(usize, u32, &mut [T], &mut Vec<f64>) + Sync,
     ) -> Result<Vec<T>> {
-        self.check_features(matrix)?;
+        self.header.check_features(matrix)?;
         let mut results = vec![T::default(); matrix.n_rows() * width];
         parallel::map(results.chunks_mut(BLOCK_ROWS * width).enumerate(), |(block, results)| {
             if interrupt.is_raised() {

@@ -1,8 +1,10 @@
 //! The `rtree._native` module. Each function converts, calls the core, and converts back.
 
 mod arrays;
+mod forest;
 mod format;
 mod grow;
+mod prune;
 mod run;
 mod tree;
 
@@ -29,5 +31,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(grow::grow, module)?)?;
     module.add_function(wrap_pyfunction!(grow::node_draws, module)?)?;
     module.add_function(wrap_pyfunction!(grow::uniform_draws, module)?)?;
-    Ok(())
+    prune::register(module)?;
+    forest::register(module)
 }

@@ -119,6 +119,18 @@ impl PyTargets<'_> {
     }
 }
 
+/// Values, targets and weights.
+#[derive(FromPyObject)]
+pub struct PySample<'py>(PyMatrix<'py>, PyTargets<'py>, Option<PyReadonlyArray1<'py, f64>>);
+
+impl PySample<'_> {
+    pub fn parts(&self) -> PyResult<(Matrix<'_>, Targets, Rows)> {
+        let matrix = self.0.view()?;
+        let n_rows = matrix.n_rows();
+        Ok((matrix, self.1.copy(n_rows)?, weighted_rows(n_rows, self.2.as_ref())?))
+    }
+}
+
 pub fn weighted_rows(n_rows: usize, weights: Option<&PyReadonlyArray1<f64>>) -> PyResult<Rows> {
     Ok(Rows::new(n_rows, weights.map(|weights| weights.as_slice()).transpose()?)?)
 }

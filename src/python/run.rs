@@ -1,5 +1,6 @@
 //! Runs a job in the core with the GIL released, and stops it on Ctrl-C.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -20,6 +21,24 @@ pub fn run<T: Send>(
     job: impl FnOnce(&Interrupt) -> Result<T> + Send,
 ) -> PyResult<T> {
     run_polling(threads, steps, |_| Ok(()), job)
+}
+
+/// Like [`run`], for a job that calls its second argument as each of its parts is done.
+/// `progress`, if given, is called now and then with the number of parts done since it last was.
+pub fn run_counting<T: Send>(
+    threads: &Bound<PyAny>,
+    steps: usize,
+    progress: Option<Py<PyAny>>,
+    job: impl FnOnce(&Interrupt, &(dyn Fn() + Sync)) -> Result<T> + Send,
+) -> PyResult<T> {
+    let unreported = AtomicUsize::new(0);
+    let report = |py: Python| match &progress {
+        Some(progress) => progress.call1(py, (unreported.swap(0, Ordering::Relaxed),)).map(drop),
+        None => Ok(()),
+    };
+    let count = || _ = unreported.fetch_add(1, Ordering::Relaxed);
+    let outcome = run_polling(threads, steps, report, |interrupt| job(interrupt, &count))?;
+    report(threads.py()).map(|()| outcome)
 }
 
 /// Like [`run`], and calls `poll` now and then while a long job runs. An error from it stops the job.

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::parallel::Interrupt;
 use crate::tree::{Missing, Test, Tree};
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Table<'py, T> = Bound<'py, PyArray2<T>>;
+pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Table<'py, T> = Bound<'py, PyArray2<T>>;
 
 #[pyclass(frozen, name = "Tree", module = "rtree._native")]
 pub struct PyTree(pub Tree);
