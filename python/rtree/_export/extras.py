@@ -5,12 +5,11 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
+def needs_package(package: str) -> Iterator[None]:
     """Names the install command if an import inside fails."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"this needs {error.name}; install it with: pip install 'rtree-learn[{extra}]'",
-            name=error.name,
+            f"this export needs {package}; install it with: pip install {package}", name=error.name
         ) from error

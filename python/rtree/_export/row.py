@@ -51,8 +51,9 @@ def read_row(encoder: Encoder, row: Any) -> Row:
         raise ValueError(f"one row is needed, but got {source.n_rows}; pick one, as in X[:1]")
     codes = dense_codes(encoder, source)[0]
     unlisted = {}
-    for index, feature in enumerate(encoder.schema.features):
-        if n_codes(feature) and source.matrix is None and not codes[index] < len(feature.levels):
+    # A matrix holds no levels, and a sparse one may have millions of features.
+    for index, feature in enumerate(encoder.schema.features if source.matrix is None else []):
+        if n_codes(feature) and not codes[index] < len(feature.levels):
             labels = (source.labels or []) if encoder.schema.has_names else []
             position = labels.index(feature.name) if feature.name in labels else index
             column = source.read(position, f"column {feature.name!r}")
@@ -64,6 +65,8 @@ def read_row(encoder: Encoder, row: Any) -> Row:
 
 def _open_row(row: Any, schema: Schema) -> Source:
     labels = None
+    if hasattr(row, "_asdict"):
+        row = row._asdict()
     if isinstance(row, Mapping) or is_pandas_like_series(row):
         keys = list(row.keys())
         labels = None if keys == list(range(len(keys))) else list(map(str, keys))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
-from rtree._export.extras import needs_extra
+from rtree._export.extras import needs_package
 from rtree._export.outline import Outline
 from rtree._export.picture.content import MAX_DEPTH, MAX_LEAVES, MAX_LEVELS, Picture
 from rtree._export.picture.dot import to_dot
@@ -37,7 +37,7 @@ def export_text(
     Numbers get `decimals + 2` significant digits, or more where a threshold needs them.
     `show_weights` lists every class at a leaf.
     """
-    check_limits(max_depth=max_depth)
+    check_limits(max_depth=max_depth, decimals=decimals, spacing=spacing)
     words = _words(decision_tree, feature_names, class_names, decimals, max_levels=None)
     # scikit-learn also prints the tests of the nodes at max_depth.
     depth = None if max_depth is None else max_depth + 1
@@ -68,7 +68,7 @@ def export_graphviz(
     It returns the text, or writes it to `out_file`. The picture has one style, so `label`,
     `filled`, `leaves_parallel`, `proportion`, `rounded` and `special_characters` change nothing.
     """
-    check_limits(max_depth=max_depth)
+    check_limits(max_depth=max_depth, precision=precision)
     words = _words(decision_tree, feature_names, class_names, precision, MAX_LEVELS)
     picture = Picture(words, {}, None, max_depth, node_ids, impurity)
     dot = to_dot(picture, horizontal=rotate, font=fontname)
@@ -102,11 +102,11 @@ def plot_tree(
     It draws on `ax`, or in the current figure if there is one. Text is no larger than `fontsize`.
     The picture has one style, so `label`, `filled`, `proportion` and `rounded` change nothing.
     """
-    check_limits(max_depth=max_depth)
+    check_limits(max_depth=max_depth, precision=precision)
     words = _words(decision_tree, feature_names, class_names, precision, MAX_LEVELS)
     limits = (MAX_LEAVES, MAX_DEPTH) if max_depth is None else (None, max_depth)
     picture = Picture(words, {}, *limits, node_ids, impurity)
-    with needs_extra("plot"):
+    with needs_package("matplotlib"):
         import matplotlib.pyplot as plt
 
         from rtree._export.picture.figure import draw
@@ -134,7 +134,6 @@ def _words(
         names = _names("class_names", class_names, len(classes))
         outputs = (replace(outputs[0], classes=np.array(names, dtype=object)),)
     digits = None if decimals is None else decimals + 2
-    check_limits(digits=digits)
     return Words(Outline(model._tree, schema, outputs), digits, max_levels)
 
 

@@ -28,7 +28,6 @@ class BaseTree(ExportsMixin, PruningMixin):
     __metadata_request__fit: ClassVar = {**_NOT_METADATA, "groups": False}
     __metadata_request__predict = _NOT_METADATA
 
-    _set_by_some_fits = ("feature_names_in_", "pruning_table_")
     ccp_alpha: float = 0.0
 
     _view: TreeView

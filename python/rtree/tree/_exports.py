@@ -1,13 +1,14 @@
 """The methods that show a single tree, or write it as SQL."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rtree._export import explanation, text
 from rtree._export.explanation import Explanation
-from rtree._export.extras import needs_extra
+from rtree._export.extras import needs_package
 from rtree._export.outline import Outline
 from rtree._export.picture import dot
 from rtree._export.picture.content import MAX_DEPTH, MAX_LEAVES, MAX_LEVELS, Picture
@@ -31,7 +32,7 @@ _PRUNING_COLUMNS = {
     "cv_se": "f",
     "chosen": "b",
 }
-_LEAST = {"max_depth": 0, "max_leaves": 2, "digits": 1}
+_LEAST = {"max_depth": 0, "max_leaves": 2, "digits": 1, "decimals": 0, "precision": 0, "spacing": 1}
 
 
 def _is_pruning_table(table: object) -> bool:
@@ -55,7 +56,8 @@ class ExportsMixin(PortableMixin):
         "max_features_": int_from(1),
         "pruning_table_": Rule(_is_pruning_table, "a pruning table"),
     }
-    _rebuilt_attributes = ("_tree", "_schema", "_outputs", "_encoder", "_view")
+    _set_by_some_fits = ("feature_names_in_", "pruning_table_", "_outline")
+    _rebuilt_attributes = ("_tree", "_schema", "_outputs", "_encoder", "_view", "_outline")
 
     _tree: Tree
 
@@ -79,7 +81,7 @@ class ExportsMixin(PortableMixin):
             Starts each line with its node's number, as `apply` and `tree_` count them.
         """
         check_limits(max_depth=max_depth, digits=digits)
-        return text.to_text(Words(self._outline(), digits), max_depth, node_ids)
+        return text.to_text(Words(self._outline, digits), max_depth, node_ids)
 
     def rules(self, *, digits: int | None = 4) -> Table:
         """A table with a rule for each leaf, which has one condition for each feature.
@@ -89,14 +91,14 @@ class ExportsMixin(PortableMixin):
         `n_rows`. `digits` is as in `to_text`.
         """
         check_limits(digits=digits)
-        return text.rules(Words(self._outline(), digits))
+        return text.rules(Words(self._outline, digits))
 
     def explain(self, row: Any) -> Explanation:
         """Why one row gets its prediction: its path, its leaf, and what each feature adds.
 
         `row` is a dict, a pandas series, a list or array of values, or a table of one row.
         """
-        words = Words(self._outline(), max_levels=2 * MAX_LEVELS)
+        words = Words(self._outline, max_levels=2 * MAX_LEVELS)
         return explanation.explain(words, read_row(self._encoder, row))
 
     def plot(
@@ -108,7 +110,7 @@ class ExportsMixin(PortableMixin):
         node_ids: bool = False,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """Draws the tree with matplotlib, and returns the axes. It needs the `plot` extra.
+        """Draws the tree with matplotlib, and returns the axes.
 
         Parameters
         ----------
@@ -122,7 +124,7 @@ class ExportsMixin(PortableMixin):
             The picture shrinks to fit them. By default a new figure is made to fit the picture.
         """
         picture = self._picture(highlight, max_leaves, max_depth, node_ids)
-        with needs_extra("plot"):
+        with needs_package("matplotlib"):
             from rtree._export.picture.figure import draw
         return draw(picture, ax).ax
 
@@ -144,7 +146,7 @@ class ExportsMixin(PortableMixin):
             raise ValueError(
                 "this tree has no pruning_table_ to plot; fit it with pruning='cost_complexity'"
             )
-        with needs_extra("plot"):
+        with needs_package("matplotlib"):
             from rtree._export.picture.pruning import draw_pruning
         return draw_pruning(table, ax)
 
@@ -156,7 +158,7 @@ class ExportsMixin(PortableMixin):
         label: Any = None,
         target: int | str | None = None,
     ) -> str:
-        """One SQL expression, for `SELECT <expression> FROM t`. It needs the `sql` extra.
+        """One SQL expression, for `SELECT <expression> FROM t`. It needs sqlglot.
 
         Parameters
         ----------
@@ -168,12 +170,13 @@ class ExportsMixin(PortableMixin):
         target : int or str, optional
             The position or name of the output, if there are several.
         """
-        outline = self._outline()
-        with needs_extra("sql"):
+        with needs_package("sqlglot"):
             from rtree._export.sql import to_sql
-        return to_sql(outline, dialect, output, label, target)
+        return to_sql(self._outline, dialect, output, label, target)
 
+    @cached_property
     def _outline(self) -> Outline:
+        """Kept, so that explaining a row costs its path and not the whole tree."""
         self._check_fitted()
         return Outline(self._tree, self._schema, self._outputs)
 
@@ -181,7 +184,7 @@ class ExportsMixin(PortableMixin):
         self, highlight: Any, max_leaves: int | None, max_depth: int | None, node_ids: bool
     ) -> Picture:
         check_limits(max_leaves=max_leaves, max_depth=max_depth)
-        words = Words(self._outline(), max_levels=MAX_LEVELS)
+        words = Words(self._outline, max_levels=MAX_LEVELS)
         path = {} if highlight is None else read_row(self._encoder, highlight).reach(self._tree)
         return Picture(words, path, max_leaves, max_depth, node_ids)
 

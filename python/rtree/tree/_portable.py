@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from numpy.typing import NDArray
 
 from rtree._export import scikit
-from rtree._export.extras import needs_extra
+from rtree._export.extras import needs_package
 from rtree._export.row import dense_codes
 from rtree._export.saved.document import Saved, Settings
 from rtree._export.saved.files import write_atomically
@@ -49,13 +49,13 @@ class PortableMixin(Model):
         write_atomically(path, self._saved().to_bytes())
 
     def to_onnx(self) -> "onnx.ModelProto":
-        """The model in ONNX, in double precision. It needs the `onnx` extra.
+        """The model in ONNX, in double precision. It needs the onnx package.
 
         A classifier gives `label` and `probabilities`, a regressor `prediction`. If every feature
         is a number, the input is one matrix `X`; otherwise see `onnx_inputs`.
         """
         self._check_fitted()
-        with needs_extra("onnx"):
+        with needs_package("onnx"):
             from rtree._export.onnx import to_onnx
         return to_onnx(self._native_trees(), self._schema, self._outputs)
 
@@ -66,7 +66,7 @@ class PortableMixin(Model):
         "<missing>" for a missing value, or doubles, with times in microseconds.
         """
         self._check_fitted()
-        with needs_extra("onnx"):
+        with needs_package("onnx"):
             from rtree._export.onnx.inputs import feed
         return feed(self._schema.features, dense_codes(self._encoder, open_features(X)))
 

@@ -40,13 +40,14 @@ class Graph:
     def integers(self, values: ArrayLike) -> str:
         return self.constant(values, np.int64)
 
-    def apply(self, operator: str, *inputs: str, **attributes: Any) -> str:
+    def apply(
+        self, operator: str, *inputs: str, domain: str | None = None, **attributes: Any
+    ) -> str:
         """The result of an operator. Attributes that are arrays become tensors."""
         name = self._unused(f"{operator}{len(self._nodes)}")
-        for key, value in attributes.items():
-            if isinstance(value, np.ndarray):
-                attributes[key] = numpy_helper.from_array(value)
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        node = helper.make_node(operator, inputs, [name], domain=domain)
+        node.attribute.extend(_attribute(k, v) for k, v in attributes.items() if v is not None)
+        self._nodes.append(node)
         return name
 
     def columns(self, table: str, positions: ArrayLike) -> str:
@@ -70,6 +71,15 @@ class Graph:
         while name in self._inputs:
             name += "_"
         return name
+
+
+def _attribute(name: str, value: Any) -> onnx.AttributeProto:
+    if isinstance(value, np.ndarray):
+        value = numpy_helper.from_array(value)
+    if isinstance(value, list) and isinstance(value[0], int):
+        # The helper would look at each item's type, which takes most of a large export's time.
+        return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
+    return helper.make_attribute(name, value)
 
 
 def _described(name: str, dtype: DTypeLike, row_shape: tuple[int, ...]) -> onnx.ValueInfoProto:

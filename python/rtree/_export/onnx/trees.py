@@ -1,8 +1,10 @@
 """The operators that give one tree's value for each row."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from onnx import TensorProto
@@ -10,7 +12,23 @@ from onnx import TensorProto
 from rtree._export.onnx.graph import ML, Graph
 from rtree._export.outline import Branch, Condition, Interval, Levels, Outline
 
+if TYPE_CHECKING:
+    from rtree._native import Arrays, Integers
+
 _AT_MOST, _MEMBER = 0, 6
+# The attributes of TreeEnsemble that have an entry for each test, less their prefix.
+_TEST = np.dtype(
+    [
+        ("featureids", np.int64),
+        ("modes", np.uint8),
+        ("splits", np.float64),
+        ("missing_value_tracks_true", np.int64),
+        ("trueleafs", np.int64),
+        ("truenodeids", np.int64),
+        ("falseleafs", np.int64),
+        ("falsenodeids", np.int64),
+    ]
+)
 
 
 def tree_values(graph: Graph, outline: Outline, codes: str) -> str:
@@ -29,63 +47,63 @@ class _Tests:
     """The tree as two-way tests. A node of `k` branches becomes a search of `k - 1` of them."""
 
     def __init__(self, outline: Outline) -> None:
-        self.n_leaves = outline.tree.n_leaves
-        n_tests = np.maximum(np.diff(outline.arrays["child_starts"]) - 1, 0)
-        is_leaf = n_tests == 0
-        places = np.where(is_leaf, np.cumsum(is_leaf) - 1, np.cumsum(n_tests) - n_tests)
-        # For each node, whether it is a leaf, and its number among leaves or its first test.
-        self.targets = list(zip(is_leaf.tolist(), places.tolist(), strict=True))
-        self.rows: list[tuple[Any, ...]] = []
+        arrays = outline.arrays
+        self.n_leaves = len(outline.leaves)
+        n_tests = np.maximum(np.diff(arrays["child_starts"]) - 1, 0)
+        self.is_leaf = n_tests == 0
+        # Each node's number among the leaves, or that of its first test.
+        self.places = np.where(self.is_leaf, self.is_leaf.cumsum() - 1, n_tests.cumsum() - n_tests)
+        # The operator needs a test, so both sides of a spare one lead to a tree's only leaf.
+        self.tests = np.array([(0, _AT_MOST, 0, 0, 1, 0, 1, 0)], _TEST).repeat(n_tests.sum() or 1)
         self.members: list[float] = []
-        for node in np.flatnonzero(n_tests).tolist():
-            self._add_node(outline.branches(node))
-        if not self.rows:
-            # The operator needs a test, so both sides of one lead to the only leaf.
-            self.rows.append((0, _AT_MOST, 0.0, False, *self.targets[0], *self.targets[0]))
 
-    def _add_node(self, branches: list[Branch]) -> None:
+        has_threshold = ~np.isnan(arrays["threshold"])
+        self._add_thresholds(arrays, np.flatnonzero(has_threshold))
+        for node in np.flatnonzero(~has_threshold & ~self.is_leaf).tolist():
+            self._add_levels(self.places[node], outline.branches(node))
+
+    def _link(self, node: Any) -> tuple[Any, Any]:
+        return self.is_leaf[node], self.places[node]
+
+    def _add_thresholds(self, arrays: Arrays, nodes: Integers) -> None:
+        left, right = (arrays["children"][arrays["child_starts"][nodes] + side] for side in (0, 1))
+        test = arrays["feature"][nodes], _AT_MOST, arrays["threshold"][nodes]
+        columns = *test, arrays["missing_branch"][nodes] == 0, *self._link(left), *self._link(right)
+        for name, column in zip(_TEST.names or (), columns, strict=True):
+            self.tests[name][self.places[nodes]] = column
+
+    def _add_levels(self, first_test: int, branches: list[Branch]) -> None:
         listed, other = sorted(branches[:2], key=lambda branch: branch.condition.missing)
         if isinstance(other.condition, Levels) and other.condition.excluded:
             # No code is -1; it stands in for a set that is empty.
             self.members += [*(sorted(other.condition.codes) or [-1]), math.nan]
-            sides = *self.targets[listed.child], *self.targets[other.child]
-            self.rows.append((listed.feature, _MEMBER, 0.0, False, *sides))
+            sides = *self._link(listed.child), *self._link(other.child)
+            self.tests[first_test] = (listed.feature, _MEMBER, 0, 0, *sides)
             return
-        missing = next(place for place, branch in enumerate(branches) if branch.condition.missing)
-        spans = [(0, len(branches))]
-        while spans:
-            start, end = spans.pop()
+        missing = next(code for code, branch in enumerate(branches) if branch.condition.missing)
+        searches = [(first_test, 0, len(branches))]
+        while searches:
+            test, start, end = searches.pop()
             middle = (start + end) // 2
-            sides, next_test = (), len(self.rows) + 1
-            for low, high in ((start, middle), (middle, end)):
-                sides += (
-                    self.targets[branches[low].child] if high - low == 1 else (False, next_test)
-                )
-                next_test += high - low - 1
-            spans += [
-                (low, high) for low, high in ((middle, end), (start, middle)) if high - low > 1
-            ]
-            _, threshold = _bounds(branches[middle - 1].condition)
-            self.rows.append((listed.feature, _AT_MOST, threshold, missing < middle, *sides))
+            links: list[Any] = []
+            for next_test, low, high in (
+                (test + 1, start, middle),
+                (test + middle - start, middle, end),
+            ):
+                if high - low == 1:
+                    links += self._link(branches[low].child)
+                else:
+                    links += False, next_test
+                    searches.append((next_test, low, high))
+            self.tests[test] = (listed.feature, _AT_MOST, middle - 1, missing < middle, *links)
 
     def attributes(self) -> dict[str, Any]:
-        features, modes, thresholds, *flags_and_links = zip(*self.rows, strict=True)
-        names = (
-            "missing_value_tracks_true",
-            "trueleafs",
-            "truenodeids",
-            "falseleafs",
-            "falsenodeids",
-        )
+        columns = {name: self.tests[name] for name in _TEST.names or ()}
         return {
             "n_targets": 1,
             "tree_roots": [0],
-            "nodes_featureids": features,
-            "nodes_modes": np.array(modes, np.uint8),
-            "nodes_splits": np.array(thresholds, np.float64),
-            **{
-                f"nodes_{n}": list(map(int, c)) for n, c in zip(names, flags_and_links, strict=True)
-            },
+            # Integers are lists; the rest are tensors.
+            **{f"nodes_{n}": c.tolist() if c.dtype == np.int64 else c for n, c in columns.items()},
             "membership_values": np.array(self.members, np.float64) if self.members else None,
             "leaf_targetids": [0] * self.n_leaves,
             "leaf_weights": np.arange(self.n_leaves, dtype=np.float64),

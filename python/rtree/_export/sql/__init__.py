@@ -58,11 +58,16 @@ def _class_index(classes: list[Any], label: Any) -> int:
 
 
 def _check_names(outline: Outline, dialect: Dialect) -> None:
+    names = [outline.features[feature].name for feature in outline.tested_features]
+    if "" in names:
+        raise ValueError(
+            "SQL cannot refer to a column whose name is empty; rename it and fit again"
+        )
     if dialect.name == "postgres" or isinstance(outline.features, NumberedFeatures):
         return
     # Only ASCII letters are folded.
     counts = Counter(feature.name.encode().lower() for feature in outline.features)
-    for name in (outline.features[feature].name for feature in outline.tested_features):
+    for name in names:
         if counts[name.encode().lower()] > 1:
             raise ValueError(
                 f"{dialect.name} cannot tell the column {name!r} from another that differs only "

@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,15 @@ class Dialect:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        # A large tree asks for the same names and levels again and again.
+        self.identifier = cache(self._identifier)
+        self.text = cache(self._text)
+        self._level_columns: dict[str, str] = {}
 
-    def identifier(self, name: str) -> str:
+    def _identifier(self, name: str) -> str:
         return exp.to_identifier(_sendable(name), quoted=True).sql(self.name)
 
-    def text(self, text: str) -> str:
+    def _text(self, text: str) -> str:
         return exp.Literal.string(_sendable(text)).sql(self.name)
 
     def number(self, number: float) -> str:
@@ -86,10 +91,7 @@ class Dialect:
 
     def _is_among(self, feature: Feature, codes: Iterable[int], excluded: bool) -> str:
         chosen, levels = set(codes), feature.levels
-        column = self.identifier(feature.name)
-        if all(isinstance(level, str) for level in levels + feature.pooled[:1]):
-            # An enum refuses to be compared with a level that it does not declare.
-            column = f"CAST({column} AS TEXT)"
+        column = self._level_column(feature)
         has_pool = bool(feature.pooled) and (len(levels) in chosen) != excluded
         # The pool takes every level that is not listed, so it is spelled by what it leaves out.
         if excluded != has_pool:
@@ -100,6 +102,21 @@ class Dialect:
         test = f"{column} NOT IN ({listed})" if listed else f"{column} IS NOT NULL"
         is_numeric = isinstance(feature.pooled[0], int | float)
         return test + (self._and_not_nan(column) if is_numeric else "")
+
+    def _level_column(self, feature: Feature) -> str:
+        """The column as it is compared with levels."""
+        if feature.name not in self._level_columns:
+            column = self.identifier(feature.name)
+            is_text = {isinstance(level, str) for level in feature.levels + feature.pooled}
+            if len(is_text) > 1:
+                raise ValueError(
+                    f"the levels of {feature.name!r} mix text and numbers, which no SQL column "
+                    "does; make them all text and fit again"
+                )
+            # An enum refuses to be compared with a level that it does not declare.
+            as_text = f"CAST({column} AS TEXT)"
+            self._level_columns[feature.name] = as_text if True in is_text else column
+        return self._level_columns[feature.name]
 
     def _times(self, feature: Feature, column: str, micros: int) -> tuple[str, str]:
         """The column and a time, as two sides of a comparison."""
@@ -117,7 +134,7 @@ class Dialect:
 class SQLite(Dialect):
     """SQLite stores NaN as NULL, and times as ISO 8601 text."""
 
-    def identifier(self, name: str) -> str:
+    def _identifier(self, name: str) -> str:
         # A name in double quotes that is not a column would pass for a string, in silence.
         return exp.to_identifier(_sendable(name), quoted=True).sql("mysql")
 

@@ -6,12 +6,15 @@ the branch's condition, the branch's share if its value is missing, and otherwis
 
 from collections.abc import Sequence
 
-from rtree._export.outline import TIE_MARGIN, Outline
+from rtree._export.outline import TIE_MARGIN, Branch, Outline
 from rtree._export.sql.dialect import Dialect
 
 # Databases limit an expression's depth to 1000, and each operator in a run adds one.
-_MAX_DEPTH = 500
-_TERMS_IN_A_RUN = 100
+_MAX_DEPTH = 200
+_TERMS_IN_A_RUN = 30
+# Repeating the factors above a node makes the text longer, and bracketing the node's sum makes it
+# deeper. SQLite's parser has room for only about 20 brackets.
+_MOST_REPEATED_FACTORS = 24
 
 
 class Blend:
@@ -25,37 +28,47 @@ class Blend:
             )
         self.outline = outline
         self.dialect = dialect
-        self.shares = self._leaf_shares()
+        self._is_missing = {
+            feature: dialect.is_missing(outline.features[feature])
+            for feature in outline.tested_features
+        }
 
-    def _leaf_shares(self) -> dict[int, str]:
-        outline, dialect = self.outline, self.dialect
-        is_missing = {f: dialect.is_missing(outline.features[f]) for f in outline.tested_features}
+    def _weighted(self, branches: list[Branch], numbers: list[float]) -> str:
+        """The sum of some of a node's factors, each times its number."""
+        dialect, feature = self.dialect, branches[0].feature
+        pairs = list(zip(branches, numbers, strict=True))
+        cases = " ".join(
+            f"WHEN {dialect.meets(self.outline.features[feature], branch.condition)} "
+            f"THEN {1 if number == 1 else dialect.number(number)}"
+            for branch, number in pairs
+        )
+        mean = dialect.number(sum(branch.missing_share * number for branch, number in pairs))
+        return f"CASE {cases} WHEN {self._is_missing[feature]} THEN {mean} ELSE 0 END"
+
+    def _factor(self, branch: Branch) -> str:
+        return self._weighted([branch], [1.0])
+
+    def probability(self, index: int, node: int = 0) -> str:
+        """The probability of one class, for a row that starts at `node`."""
+        outline, fractions = self.outline, self.outline.values[0][:, index]
+        terms: list[str] = []
         factors: list[str] = []
-        shares = {}
-        for node, depth, branch, _ in outline.walk():
-            if branch is None:
-                continue
-            meets = dialect.meets(outline.features[branch.feature], branch.condition)
-            factors[depth - 1 :] = [
-                f"CASE WHEN {meets} THEN 1 WHEN {is_missing[branch.feature]} "
-                f"THEN {dialect.number(branch.missing_share)} ELSE 0 END"
-            ]
-            if outline.is_leaf(node):
-                shares[node] = " * ".join(factors)
-        return shares
-
-    def probability(self, index: int) -> str:
-        fractions = self.outline.values[0][:, index].tolist()
-        terms = [
-            f"{share} * {self.dialect.number(fractions[leaf])}"
-            for leaf, share in self.shares.items()
-            if fractions[leaf] > 0
-        ]
-        terms = terms or [self.dialect.number(0.0)]
-        while len(terms) > 1:
-            runs = range(0, len(terms), _TERMS_IN_A_RUN)
-            terms = ["(" + "\n  + ".join(terms[i : i + _TERMS_IN_A_RUN]) + ")" for i in runs]
-        return terms[0]
+        while True:
+            branches = [b for b in outline.branches(node) if fractions[b.child] > 0]
+            if leaves := [branch for branch in branches if outline.is_leaf(branch.child)]:
+                numbers = [fractions.item(leaf.child) for leaf in leaves]
+                terms.append(" * ".join([*factors, self._weighted(leaves, numbers)]))
+            forks = [branch for branch in branches if not outline.is_leaf(branch.child)]
+            forks.sort(key=lambda branch: outline.leaf_counts[branch.child])
+            # Only the smaller subtrees are bracketed, so these calls are never many deep.
+            largest = forks.pop() if forks and len(factors) < _MOST_REPEATED_FACTORS else None
+            for fork in forks:
+                below = self.probability(index, fork.child)
+                terms.append(" * ".join([*factors, self._factor(fork), below]))
+            if largest is None:
+                return _total(terms or [self.dialect.number(0.0)])
+            factors.append(self._factor(largest))
+            node = largest.child
 
     def label(self, labels: Sequence[str]) -> str:
         """Steps through the classes in their tie order, and keeps the best so far."""
@@ -83,8 +96,23 @@ class Blend:
         )
 
     def largest_leaf(self) -> str:
-        rows = ",\n  ".join(f"({leaf}, {share})" for leaf, share in self.shares.items())
+        """The leaf with the largest share, each multiplied in the core's order."""
+        factors: list[str] = []
+        rows = []
+        for node, depth, branch, _ in self.outline.walk():
+            if branch is not None:
+                factors[depth - 1 :] = [self._factor(branch)]
+                if self.outline.is_leaf(node):
+                    rows.append(f"({node}, {' * '.join(factors)})")
+        values = ",\n  ".join(rows)
         return (
-            f"(WITH parts(leaf, part) AS (VALUES {rows})\n"
+            f"(WITH parts(leaf, part) AS (VALUES {values})\n"
             "SELECT leaf FROM parts ORDER BY part DESC, leaf LIMIT 1)"
         )
+
+
+def _total(terms: list[str]) -> str:
+    while len(terms) > 1:
+        runs = range(0, len(terms), _TERMS_IN_A_RUN)
+        terms = ["(" + "\n  + ".join(terms[i : i + _TERMS_IN_A_RUN]) + ")" for i in runs]
+    return terms[0]
