@@ -10,6 +10,7 @@ pub mod describe;
 mod index;
 mod node;
 mod partition;
+pub mod working;
 
 pub use node::Node;
 

@@ -10,6 +10,7 @@ pub mod error;
 pub mod forest;
 pub mod format;
 pub mod grow;
+pub mod measures;
 pub mod parallel;
 pub mod params;
 pub mod plan;

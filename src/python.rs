@@ -7,6 +7,7 @@ mod grow;
 mod prune;
 mod run;
 mod tree;
+mod working;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -31,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(grow::grow, module)?)?;
     module.add_function(wrap_pyfunction!(grow::node_draws, module)?)?;
     module.add_function(wrap_pyfunction!(grow::uniform_draws, module)?)?;
+    working::register(module)?;
     prune::register(module)?;
     forest::register(module)
 }

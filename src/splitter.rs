@@ -15,12 +15,14 @@ mod multiway;
 mod random;
 mod record;
 mod scan;
+mod standings;
 mod subset;
 
 pub use c45::Cases;
 pub use candidate::{Candidate, Choice};
 pub use draws::{FeatureOrder, child_seed, feature_seed, uniform_draws};
 pub use limits::{Bounds, Limits};
+pub use standings::{Bar, Standing, Standings};
 
 use crate::columns::{Column, Dataset, Histogram, NodeRows, Shard, Sorted, Sorter};
 use crate::criterion::{Criterion, Sweep, WEIGHT, impurity_of, with_sweep};
@@ -68,6 +70,8 @@ struct Offer {
     candidate: Candidate,
     /// The entropy of the branches' weights.
     split_information: f64,
+    /// What C4.5 has taken from the gain of a threshold.
+    penalty: Option<f64>,
 }
 
 /// Features to search. The first has this place in the order that settles ties.
@@ -117,14 +121,6 @@ impl Search<'_> {
             Algorithm::C45 => self.choose_c45(self.cases?, findings.offers),
         };
         winner.map(|candidate| self.resolve(candidate))
-    }
-
-    /// One feature's best split, whether or not the node would draw or choose it.
-    pub fn best_of(&self, feature: u32, sorter: &mut Sorter) -> Option<Choice> {
-        let mut findings = self.no_findings();
-        self.search(Features { first_rank: 0, list: &[feature] }, &mut findings, sorter);
-        let offer = findings.offers.pop().map(|offer| offer.candidate);
-        offer.or_else(|| findings.record.winner()).map(|best| self.resolve(best))
     }
 
     #[inline]
@@ -264,12 +260,7 @@ impl Search<'_> {
         }
         if self.params.algorithm == Algorithm::GainRatioCart {
             let own = std::mem::replace(&mut found.record, Record::new(self.criterion.tolerance()));
-            found.offers.extend(own.winner().map(|candidate| {
-                let weights =
-                    [candidate.side_weight, self.criterion.totals[WEIGHT] - candidate.side_weight];
-                let split_information = impurity_of(Impurity::Entropy, &weights).max(f64::EPSILON);
-                Offer { candidate, split_information }
-            }));
+            found.offers.extend(own.winner().map(|candidate| self.two_way(candidate)));
         }
     }
 
@@ -288,17 +279,34 @@ impl Search<'_> {
         }
     }
 
+    fn two_way(&self, candidate: Candidate) -> Offer {
+        let weights =
+            [candidate.side_weight, self.criterion.totals[WEIGHT] - candidate.side_weight];
+        let split_information = impurity_of(Impurity::Entropy, &weights).max(f64::EPSILON);
+        Offer { candidate, split_information, penalty: None }
+    }
+
+    /// An offer's gain, less all that rounding may have added.
+    fn least_gain(&self, Offer { candidate, .. }: &Offer) -> f64 {
+        candidate.gain - self.criterion.tolerance().around(candidate.gain, candidate.side_weight)
+    }
+
+    fn average_gain<'o>(&self, offers: impl Iterator<Item = &'o Offer>) -> Option<f64> {
+        mean(offers.map(|offer| self.least_gain(offer)))
+    }
+
     /// A lopsided split has a small divisor, so only offers of at least average gain compete.
     fn greatest_gain_ratio(&self, mut offers: Vec<Offer>) -> Option<Candidate> {
-        let tolerance = self.criterion.tolerance();
-        let least_gain = |Offer { candidate: Candidate { gain, side_weight, .. }, .. }: &Offer| {
-            gain - tolerance.around(*gain, *side_weight)
-        };
-        let average = offers.iter().map(least_gain).sum::<f64>() / offers.len() as f64;
+        let average = self.average_gain(offers.iter())?;
         offers.retain(|offer| offer.candidate.gain >= average);
-        let ratios = offers.iter().map(|offer| least_gain(offer) / offer.split_information);
+        let ratios = offers.iter().map(|offer| self.least_gain(offer) / offer.split_information);
         let greatest = ratios.fold(f64::NEG_INFINITY, f64::max);
         let is_tied = |offer: &Offer| offer.candidate.gain / offer.split_information >= greatest;
         offers.into_iter().find(is_tied).map(|offer| offer.candidate)
     }
+}
+
+fn mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = numbers.fold((0.0, 0.0), |(count, sum), x| (count + 1.0, sum + x));
+    (count > 0.0).then(|| sum / count)
 }

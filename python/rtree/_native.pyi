@@ -173,3 +173,72 @@ def grow_forest(
     threads: Threads,
     progress: Progress,
 ) -> Forest: ...
+
+# A code for each row, and a count that all are below.
+Codes: TypeAlias = tuple[NDArray[np.uint32], int]
+
+class Measures(TypedDict):
+    impurity: float
+    weighted_impurity: float
+    gain: float
+    split_information: float
+
+def measure(
+    branches: Codes | None, classes: Codes, weights: Floats | None, impurity: str, threads: Threads
+) -> Measures: ...
+
+class Ranking(TypedDict):
+    impurity: float
+    gain: list[float]
+    split_information: list[float]
+    threshold: list[float]
+
+def rank_features(
+    sample: Sample, n_levels: Sequence[int], impurities: Sequence[str], threads: Threads
+) -> list[Ranking]: ...
+
+# These five are the structs of the same names in src/grow/working, which explains their fields.
+class Group(TypedDict):
+    n_rows: int
+    weight: float
+    impurity: float
+    value: list[float]
+
+class Parts(TypedDict):
+    branches: list[tuple[int, Group]]
+    known: Group
+
+class Trial(TypedDict):
+    threshold: float | None
+    margin: float
+    subsets: tuple[list[int], list[int]] | None
+    missing_branch: int | None
+    gain: float
+    penalty: float
+    split_information: float
+    parts: Parts | None
+
+class Entry(TypedDict):
+    feature: int
+    verdict: str
+    trial: Trial | None
+
+class Working(TypedDict):
+    node: int
+    rows: Group
+    is_pure: bool
+    has_few_cases: bool
+    would_split: bool
+    average_gain: float | None
+    entries: list[Entry]
+
+def retrace(
+    tree: Tree,
+    sample: Sample,
+    n_levels: Sequence[int],
+    params: Mapping[str, Any],
+    nodes: Sequence[int],
+    in_full: bool,
+    threads: Threads,
+) -> list[Working] | None:
+    """The working at these ascending nodes; None if the tree was not grown on the sample."""

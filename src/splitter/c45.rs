@@ -8,14 +8,14 @@ use super::candidate::{Candidate, Cut, Neighbour, midpoint};
 use super::groups::Groups;
 use super::multiway::information;
 use super::scan::{rising, scan};
-use super::{Offer, Search};
+use super::{Bar, Offer, Search, mean};
 use crate::columns::{Column, Dataset, Entry, Sorter};
 use crate::criterion::{EntropySweep, OUTPUTS, Side, Sweep, WEIGHT, impurity_of, loss_of};
 use crate::data::Rows;
 use crate::params::Impurity;
 use crate::tree::Missing;
 
-const EPSILON: f64 = 1e-6;
+pub(super) const EPSILON: f64 = 1e-6;
 
 /// How far below the average gain a test may be.
 const GAIN_SLACK: f64 = 1e-3;
@@ -89,18 +89,39 @@ impl Search<'_> {
             || self.count(cases, errors) < EPSILON
     }
 
-    pub(super) fn choose_c45(&self, cases: &Cases, offers: Vec<Offer>) -> Option<Candidate> {
+    fn covers_penalty(&self, offer: &Offer) -> bool {
+        offer.penalty.is_none() || offer.candidate.gain >= EPSILON * self.criterion.totals[WEIGHT]
+    }
+
+    pub(super) fn c45_average<'o>(
+        &self,
+        cases: &Cases,
+        offers: impl Iterator<Item = &'o Offer>,
+    ) -> Option<f64> {
+        let counts =
+            |o: &&Offer| self.covers_penalty(o) && !cases.is_many_valued(o.candidate.feature);
+        mean(offers.filter(counts).map(|offer| offer.candidate.gain))
+    }
+
+    /// Why an offer does not compete, if it does not.
+    pub(super) fn c45_bar(&self, offer: &Offer, average: Option<f64>) -> Option<Bar> {
+        if !self.covers_penalty(offer) {
+            return Some(Bar::Penalty);
+        }
+        let least = average? - GAIN_SLACK * self.criterion.totals[WEIGHT];
+        (offer.candidate.gain < least).then_some(Bar::BelowAverage)
+    }
+
+    pub(super) fn choose_c45(&self, cases: &Cases, mut offers: Vec<Offer>) -> Option<Candidate> {
         let total = self.criterion.totals[WEIGHT];
-        let ordinary = offers.iter().filter(|offer| !cases.is_many_valued(offer.candidate.feature));
-        let (count, sum) =
-            ordinary.fold((0.0, 0.0), |(n, sum), o| (n + 1.0, sum + o.candidate.gain));
+        let average = self.c45_average(cases, offers.iter())?;
+        offers.retain(|offer| self.c45_bar(offer, Some(average)).is_none());
         let (mut winner, mut record) = (None, 0.0);
-        for Offer { candidate, split_information } in offers {
+        for Offer { candidate, split_information, .. } in offers {
             let is_informative = split_information * self.count(cases, total) >= EPSILON;
             let ratio =
                 if is_informative { candidate.gain / total / split_information } else { 0.0 };
-            let is_eligible = count > 0.0 && candidate.gain >= sum / count - GAIN_SLACK * total;
-            if is_eligible && ratio - record > EPSILON {
+            if ratio - record > EPSILON {
                 (winner, record) = (Some(candidate), ratio);
             }
         }
@@ -131,6 +152,7 @@ impl Search<'_> {
         Some(Offer {
             candidate: self.levels_candidate(groups, Some(Missing::Divide), gain),
             split_information: impurity_of(Impurity::Entropy, &weights),
+            penalty: None,
         })
     }
 
@@ -149,13 +171,15 @@ impl Search<'_> {
             false => self.best_c45_cut::<false>(cases, &known, skipped, admissible),
         }?;
         // Saying which cut was chosen takes information too.
-        let gain = gain - (n_cuts as f64).log2() / self.count(cases, 1.0);
+        let penalty = (n_cuts as f64).log2() / self.count(cases, 1.0);
+        let gain = gain - penalty;
         let weights = [side_weight, known[WEIGHT] - side_weight, unknown_weight];
         let (cut, missing) =
             (Cut::Between(Neighbour::of(low), Neighbour::of(high)), Some(Missing::Divide));
-        (gain >= EPSILON * self.criterion.totals[WEIGHT]).then(|| Offer {
+        Some(Offer {
             candidate: Candidate { feature: column.feature, cut, missing, gain, side_weight },
             split_information: impurity_of(Impurity::Entropy, &weights),
+            penalty: Some(penalty),
         })
     }
 
