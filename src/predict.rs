@@ -65,6 +65,12 @@ impl Header {
 }
 
 impl Tree {
+    /// Each child, with the part that it takes of a row that is divided at `node`.
+    pub fn branch_shares(&self, node: usize) -> impl DoubleEndedIterator<Item = (usize, f64)> {
+        let weights = &self.stats.weight;
+        self.structure.children(node).map(move |child| (child, weights[child] / weights[node]))
+    }
+
     /// Calls `visit(node, share)` in preorder for every node that some of the row reaches.
     pub fn visit_path(&self, cells: &impl Cells, row: usize, mut visit: impl FnMut(usize, f64)) {
         let mut pending = Vec::new();
@@ -75,10 +81,8 @@ impl Tree {
                 Some(next) if next != node => Some((next, share)),
                 Some(_) => pending.pop(),
                 None => {
-                    let weights = &self.stats.weight;
-                    let children = self.structure.children(node).rev();
-                    let reached = children.filter(|&child| weights[child] > 0.0);
-                    pending.extend(reached.map(|c| (c, share * (weights[c] / weights[node]))));
+                    let reached = self.branch_shares(node).rev().filter(|&(_, part)| part > 0.0);
+                    pending.extend(reached.map(|(child, part)| (child, share * part)));
                     pending.pop()
                 }
             };

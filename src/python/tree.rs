@@ -71,6 +71,10 @@ impl PyTree {
         self.0.feature_importances().into_pyarray(py)
     }
 
+    fn branch_shares(&self, node: usize) -> Vec<f64> {
+        self.0.branch_shares(node).map(|(_, share)| share).collect()
+    }
+
     fn node_classes<'py>(&self, py: Python<'py>) -> Table<'py, i64> {
         let Tree { header, stats, .. } = &self.0;
         let outputs = (0..self.0.n_nodes()).flat_map(|node| header.outputs(stats.value(node)));

@@ -62,7 +62,9 @@ def explain(words: Words, row: Row) -> Explanation:
 
     moves = {branch.feature: np.zeros_like(values[0]) for branch in taken}
     for parent, child, feature, _, _ in taken:
-        moves[feature] += shares[child] * (values[child] - values[parent])
+        # Dividing a row tells nothing about it: those moves cancel, but for rounding.
+        if not (outline.divides_rows and math.isnan(row.codes[feature])):
+            moves[feature] += shares[child] * (values[child] - values[parent])
     names = [outline.features[feature].name for feature in moves]
     cells = np.reshape(list(moves.values()), (len(moves), len(values[0])))
     headings = _headings(outline)
@@ -144,6 +146,8 @@ def _reason(words: Words, row: Row, branch: Branch) -> str:
         if words.outline.divides_rows:
             part = f"{100 * missing_share:.3g}% of the row"
             return f"{name} is {state}; {part} follows {words.sentence(index, condition)}"
+        if words.predicate(index, condition) == "is missing":
+            return f"{name} is {state}" + ", so it counts as missing" * (given is not None)
         return f"{name} is {state}, so it follows {words.sentence(index, condition)}"
     if isinstance(condition, Interval):
         return f"{name} is {_comparison(feature, code, condition)}"

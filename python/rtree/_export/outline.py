@@ -149,7 +149,7 @@ class Outline:
             codes = range(len(children))
             conditions = [Levels(frozenset([code]), False, code == missing) for code in codes]
         if missing < 0:
-            shares = (arrays["weight_share"][children] / arrays["weight_share"][node]).tolist()
+            shares = self.tree.branch_shares(node)
         else:
             shares = [float(condition.missing) for condition in conditions]
         return [

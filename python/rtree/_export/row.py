@@ -51,8 +51,8 @@ def read_row(encoder: Encoder, row: Any) -> Row:
         raise ValueError(f"one row is needed, but got {source.n_rows}; pick one, as in X[:1]")
     codes = dense_codes(encoder, source)[0]
     unlisted = {}
-    # A matrix holds no levels, and a sparse one may have millions of features.
-    for index, feature in enumerate(encoder.schema.features if source.matrix is None else []):
+    # A sparse matrix holds no levels, and may have millions of features.
+    for index, feature in enumerate([] if issparse(source.matrix) else encoder.schema.features):
         if n_codes(feature) and not codes[index] < len(feature.levels):
             labels = (source.labels or []) if encoder.schema.has_names else []
             position = labels.index(feature.name) if feature.name in labels else index

@@ -152,7 +152,9 @@ class Words:
         largest = max(-low, high)
         spread = high / largest - low / largest if largest else 0.0
         shared_digits = max(0, int(-math.log10(spread))) if spread else 8
-        return number_text(_rounded(value, self.digits + shared_digits))
+        # Zeros in place of whole digits would be no shorter.
+        whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e16 else 0
+        return number_text(_rounded(value, max(self.digits + shared_digits, whole_digits)))
 
     def label(self, output: int, index: int) -> str:
         classes = self.outline.outputs[output].classes

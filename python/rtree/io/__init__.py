@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from rtree import tree
+from rtree import ensemble, tree
 from rtree._export.saved.document import Saved, Settings
 from rtree._input.rules import check_parameters
 
@@ -14,6 +14,10 @@ __all__ = ["load"]
 _CLASSES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
         tree.C45Classifier,
         tree.DecisionTreeClassifier,
         tree.DecisionTreeRegressor,
@@ -45,6 +49,9 @@ def load(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Any:
 
 def _build(saved: Saved) -> Any:
     model = _unfitted(saved.settings, saved)
+    # A forest builds its members only when they are asked for, which is too late to refuse one.
+    for member in saved.members:
+        _unfitted(member, saved)
     model._restore(saved)
     return model
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import zlib
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cache
@@ -96,12 +97,14 @@ class PortableMixin(Model):
             *data_attributes(self._schema, self._outputs),
         }
         others = {name: value for name, value in vars(self).items() if name not in held}
-        return {"document": saved.to_bytes(objects), "objects": objects, "others": others}
+        # A third of the size, for about as much time again as writing it took.
+        document = zlib.compress(saved.to_bytes(objects), level=1)
+        return {"document": document, "objects": objects, "others": others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state["others"])
         if "document" in state:
-            self._restore(Saved.from_bytes(state["document"], state["objects"]))
+            self._restore(Saved.from_bytes(zlib.decompress(state["document"]), state["objects"]))
             vars(self).update(state["others"])
 
     def __copy__(self) -> Self:

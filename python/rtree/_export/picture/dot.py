@@ -1,10 +1,11 @@
 """A picture in Graphviz's DOT language."""
 
 from html import escape
+from itertools import starmap
 
 from rtree._export.picture.content import EDGE, HIGHLIGHT, INK, Box, Picture, Segment
 
-_BAR_WIDTH = 80
+_BAR_WIDTH, _ENTRIES_IN_A_ROW = 80, 5
 
 
 def to_dot(picture: Picture, horizontal: bool = True, font: str = "Helvetica") -> str:
@@ -34,13 +35,18 @@ def _text(text: str) -> str:
     return safe.replace("\n", "<br/>") or " "
 
 
-def _table(rows: list[str], padding: int = 1) -> str:
+def _table(rows: list[str], padding: int = 1, size: str = "") -> str:
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    return f'<table border="0" cellspacing="0" cellpadding="{padding}">{body}</table>'
+    return f'<table border="0" cellspacing="0" cellpadding="{padding}"{size}>{body}</table>'
+
+
+def _size(width: int) -> str:
+    """Attributes without which Graphviz stretches a cell or a table to fill its place."""
+    return f' width="{width}" height="9" fixedsize="true"'
 
 
 def _block(colour: str, width: int) -> str:
-    return f'<td bgcolor="{colour}" width="{width}" height="9" fixedsize="true"></td>'
+    return f'<td bgcolor="{colour}"{_size(width)}></td>'
 
 
 def _box(box: Box) -> str:
@@ -51,14 +57,17 @@ def _box(box: Box) -> str:
 
 
 def _bar(bar: list[Segment]) -> str:
-    blocks = (_block(colour, max(1, round(share * _BAR_WIDTH))) for colour, share in bar)
-    return _table(["".join(blocks)], padding=0)
+    widths = [(colour, max(1, round(share * _BAR_WIDTH))) for colour, share in bar]
+    blocks = "".join(starmap(_block, widths))
+    return _table([blocks], padding=0, size=_size(sum(width for _, width in widths)))
 
 
 def _legend(picture: Picture) -> str:
-    rows = [
+    entries = [
         _block(colour, 9) + f'<td align="left">{_text(text)}</td>'
         for colour, text in picture.legend
     ]
-    rows += [f'<td colspan="2" align="left">{_text(note)}</td>' for note in picture.notes]
-    return _table(rows, padding=2)
+    starts = range(0, len(entries), _ENTRIES_IN_A_ROW)
+    key = _table(["".join(entries[i : i + _ENTRIES_IN_A_ROW]) for i in starts], padding=4)
+    notes = _table([f'<td align="left">{_text(note)}</td>' for note in picture.notes])
+    return _table([f"<td>{key}</td><td>{notes}</td>"], padding=8)

@@ -54,7 +54,8 @@ def draw(picture: Picture, ax: Axes | None, font_size: float | None = None) -> "
     room_x, room_y = ax.get_window_extent().size * 72 / ax.figure.dpi
     scale = min(scale if font_size else 1.4, room_x / width, room_y / height)
     ax.set_axis_off()
-    ax.set(xlim=(0, room_x / scale), ylim=(room_y / scale, 0))
+    spare_x, spare_y = (room_x / scale - width) / 2, (room_y / scale - height) / 2
+    ax.set(xlim=(-spare_x, width + spare_x), ylim=(height + spare_y, -spare_y))
 
     pen = Pen(ax, scale)
     for box, place in zip(picture.boxes, places, strict=True):
