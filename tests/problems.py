@@ -90,8 +90,13 @@ def _output(draw, X, impurity, n_values):
     codes = np.where(is_noise, rng.integers(0, n_values, len(X)), signal)
     if impurity in CLASS_IMPURITIES:
         return codes
-    y = codes * draw(st.sampled_from([1, 0.1])) + rng.random(len(X)) * draw(_often(0, 1))
-    return y if impurity == "poisson" else y - draw(_often(0, 1, 100))
+    # Tenths far from zero are unevenly spaced in binary, by about the margin of a tie. The
+    # documented rule does not say which way such gains go.
+    step, offset = draw(
+        st.sampled_from([(1, 0), (0.1, 0), (1, 1), (0.1, 1), (1, 100), (0.125, 100)])
+    )
+    y = codes * step + rng.random(len(X)) * draw(_often(0, 1))
+    return y if impurity == "poisson" else y - offset
 
 
 @st.composite

@@ -81,6 +81,16 @@ def test_the_most_levels_for_which_every_subset_is_tried(impurity, n_groups, ext
     check(Problem(levels[:, None], [n_groups + extra], y, n_classes, params=params))
 
 
+@pytest.mark.parametrize("n_rows", range(20, 200, 20))
+def test_no_gain_in_classification_error_is_a_tie_in_a_nearly_pure_node(n_rows):
+    # The one row of class 1 has an equally heavy twin of class 0, and only they lack a level.
+    X = np.column_stack([np.arange(n_rows) // 2 % 2, np.arange(n_rows) % 2]).astype(np.float64)
+    X[:2, 1] = np.nan
+    y = (np.arange(n_rows) == 0)[:, None]
+    weights = np.r_[1, 1, np.random.default_rng(0).integers(1, 6, n_rows - 2)] / 10
+    check(Problem(X, [0, 2], y, [2], weights, {"impurity": "classification_error"}))
+
+
 @pytest.mark.parametrize("impurity", ["gini", "squared_error"])
 @examples(2)
 @given(data=st.data())

@@ -44,6 +44,8 @@ impl Criterion {
         // The size of the terms that cancel in the formula.
         let terms = match self.impurity {
             Impurity::Entropy if is_exact => weight * (1.0 + weight.log2() / 8.0),
+            // A side's share of the heaviest class is found by subtraction from nearly all the weight.
+            Impurity::ClassificationError if !is_exact => weight.min(MOST_IMBALANCE * self.loss),
             Impurity::Poisson => self.loss + (self.loss * weight).sqrt(),
             _ => self.loss,
         };
