@@ -226,6 +226,7 @@ class Entry(TypedDict):
 
 class Working(TypedDict):
     node: int
+    depth: int
     rows: Group
     is_pure: bool
     has_few_cases: bool

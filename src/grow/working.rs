@@ -25,6 +25,7 @@ const STATS_TOLERANCE: f64 = 1e-5;
 #[derive(Serialize)]
 pub struct Working {
     node: usize,
+    depth: u32,
     rows: Group,
     is_pure: bool,
     /// Whether C4.5 has too few cases here, or too few errors.
@@ -136,6 +137,7 @@ impl Grower<'_> {
         let features: Vec<u32> = (0..self.header.n_features).collect();
         let mut working = Working {
             node: number,
+            depth: node.depth,
             rows,
             is_pure: node.rows.is_empty() || self.dataset.targets.are_equal(&node.rows),
             has_few_cases: false,

@@ -70,14 +70,17 @@ def read_numbers(y: Any, n_rows: int) -> tuple["Floats", tuple[Output, ...]]:
 
 def match_targets(
     y: Any, n_rows: int, outputs: tuple[Output, ...], *, allow_unseen: bool = False
-) -> "Targets":
-    """New targets for a fitted model. If allowed, unseen classes share one more code."""
+) -> tuple["Targets", int | None]:
+    """New targets for a fitted model, and how many classes the first output declares.
+
+    If allowed, unseen classes share one more code.
+    """
     known = [output.classes for output in outputs if output.classes is not None]
     found, new_outputs = read_labels(y, n_rows) if known else read_numbers(y, n_rows)
     if len(new_outputs) != len(outputs):
         raise ValueError(f"y has {len(new_outputs)} outputs, but the model has {len(outputs)}")
     if isinstance(found, np.ndarray):
-        return found
+        return found, None
     codes, n_classes = [], []
     for labels, classes in zip(found, known, strict=True):
         code_of = {label: code for code, label in enumerate(classes.tolist())}
@@ -90,7 +93,7 @@ def match_targets(
         recode = np.array([code_of.get(label, len(classes)) for label in given], np.uint32)
         codes.append(recode[labels.codes])
         n_classes.append(len(classes) + bool(unseen))
-    return _side_by_side(codes), n_classes
+    return (_side_by_side(codes), n_classes), found[0].n_declared
 
 
 def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:

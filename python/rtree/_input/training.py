@@ -90,10 +90,11 @@ def match_training(
     """
     source = _open_training(X)
     n_rows, schema = source.n_rows, encoder.schema
-    targets = match_targets(y, n_rows, outputs, allow_unseen=allow_unseen_classes)
+    targets, n_declared = match_targets(y, n_rows, outputs, allow_unseen=allow_unseen_classes)
     weights = weigh_classes(class_weight, targets, outputs, read_weights(sample_weight, n_rows))
     values = encoder.encode_source(source, by_rows=by_rows)
-    return Training(values, rules.n_levels(schema), targets, weights, schema, outputs, n_rows)
+    n_levels = rules.n_levels(schema)
+    return Training(values, n_levels, targets, weights, schema, outputs, n_rows, n_declared)
 
 
 def _open_training(X: Any) -> Source:

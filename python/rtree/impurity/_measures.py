@@ -11,6 +11,7 @@ from rtree._input.columns import Coded, Column, Numbers, factorise
 from rtree._input.limits import MAX_ROWS, check_limit
 from rtree._input.sources import open_vectors
 from rtree._input.weights import read_weights
+from rtree._table.scores import ratio_of
 
 if TYPE_CHECKING:
     from rtree._native import Codes, Measures
@@ -78,11 +79,6 @@ def gain_ratio(x: Any, y: Any, sample_weight: Any = None, *, n_jobs: int | None 
 def weighted_gini(x: Any, y: Any, sample_weight: Any = None, *, n_jobs: int | None = None) -> float:
     """The branches' Gini impurities, averaged by size. Arguments are as in `information_gain`."""
     return _measure(_branches(x), _classes(y), sample_weight, "gini", n_jobs)["weighted_impurity"]
-
-
-def ratio_of(gain: Any, information: Any) -> Any:
-    """Gain ratios. Only rounding can take a gain past its split information."""
-    return np.minimum(gain, information) / np.where(information > 0, information, 1)
 
 
 def _measure(

@@ -11,8 +11,7 @@ from rtree import _native
 from rtree._export.words import code_text
 from rtree._input import CategoryRules, Feature, count_threads, read_training
 from rtree._table import Table
-
-from ._measures import ratio_of
+from rtree._table.scores import ascending, left_after, ratio_of
 
 # The measures that a table can be sorted by, with -1 where more is better.
 _DIRECTIONS = {"information_gain": -1, "gain_ratio": -1, "weighted_gini": 1, "weighted_error": 1}
@@ -77,20 +76,6 @@ def split_table(
         return Table(columns)
     order = ascending(columns[sort_by] * _DIRECTIONS[sort_by])
     return Table({name: column[order] for name, column in columns.items()})
-
-
-def left_after(impurity: float, gain: Any) -> NDArray[np.float64]:
-    """The weighted impurity of splits with these gains; 0 where only rounding is left."""
-    left = np.subtract(impurity, gain)
-    return np.where(left <= 1e-14 * impurity, 0.0, left)
-
-
-def ascending(scores: NDArray[np.float64]) -> NDArray[np.intp]:
-    """Positions by score, with NaN last. Scores that differ only by rounding keep their order."""
-    order = np.argsort(scores)
-    ranked = scores[order]
-    is_tied = np.isclose(ranked[1:], ranked[:-1], rtol=1e-12, atol=0, equal_nan=True)
-    return order[np.lexsort((order, np.cumsum(np.r_[False, ~is_tied])))]
 
 
 def _thresholds(codes: list[float], features: Sequence[Feature]) -> NDArray[Any]:

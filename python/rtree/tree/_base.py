@@ -10,10 +10,9 @@ from rtree import _native
 from rtree._input import Encoder, Output, Schema
 from rtree.pruning._base import Data
 
-from ._exports import ExportsMixin
-from ._pruning import PruningMixin
 from ._results import as_indicator, as_labels, as_logarithms, as_probabilities
 from ._view import TreeView
+from ._working import WorkingMixin
 
 if TYPE_CHECKING:
     from rtree._native import Floats, Integers
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 _NOT_METADATA = {"check_input": metadata_routing.UNUSED}
 
 
-class BaseTree(ExportsMixin, PruningMixin):
+class BaseTree(WorkingMixin):
     """A decision tree. Subclasses say what their parameters are and what they ask of the core."""
 
     # Groups that are meant for a search's splitter must not need a word about the tree.
