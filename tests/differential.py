@@ -30,6 +30,9 @@ class Problem:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
 
+    def only(self, feature):
+        return replace(self, X=self.X[:, [feature]], n_levels=[self.n_levels[feature]])
+
     def rows(self):
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
         return list(map(Row, self.X.tolist(), self.y.tolist(), weights.tolist()))

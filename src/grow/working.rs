@@ -14,7 +14,7 @@ use crate::data::Rows;
 use crate::error::{Result, ensure};
 use crate::parallel::Interrupt;
 use crate::params::Params;
-use crate::splitter::{Choice, Search, Standings};
+use crate::splitter::{Bounds, Choice, Search, Standings};
 use crate::tree::{NodeStats, Tree};
 use entries::Entry;
 
@@ -70,16 +70,15 @@ pub fn retrace(
     let (mut pending, mut workings) = (vec![(0, grower.root(rows))], Vec::new());
     while let Some((number, mut node)) = pending.pop() {
         interrupt.check()?;
+        let group = grower.group(&node.rows, &node.weights, &mut workspace.describer);
+        if !group.agrees_with(tree.stats.node(number), tree, node.bounds == Bounds::NONE) {
+            return Ok(None);
+        }
         let Some(&next) = nodes.get(workings.len()).filter(|&&next| next < ends[number] as usize)
         else {
             continue;
         };
-        let group = grower.group(&node.rows, &node.weights, &mut workspace.describer);
-        if !group.agrees_with(tree.stats.node(number), tree) {
-            return Ok(None);
-        }
-        let split = tree.structure.split(number);
-        let taken = split.map(|split| Choice {
+        let taken = tree.structure.split(number).map(|split| Choice {
             split,
             has_missing_rule: true,
             margin: tree.stats.margin[number],
@@ -102,13 +101,17 @@ pub fn retrace(
 }
 
 impl Group {
-    fn agrees_with(&self, stored: NodeStats, tree: &Tree) -> bool {
+    /// Only a node that `is_unbounded` by monotonic constraints stores its rows' own value.
+    fn agrees_with(&self, stored: NodeStats, tree: &Tree, is_unbounded: bool) -> bool {
         let is_near = |a: f64, b: f64, size: f64| a == b || (a - b).abs() <= STATS_TOLERANCE * size;
         let weight = |stats: NodeStats| stats.weight * tree.header.weight_unit;
         let impurity = |stats: NodeStats| tree.header.caller_impurity(stats.impurity);
         let root = tree.stats.node(0);
+        let size = root.value.iter().chain(&self.value).fold(0.0, |most, x| x.abs().max(most));
+        let mut values = self.value.iter().zip(stored.value);
         is_near(self.weight, weight(stored), weight(stored))
             && is_near(self.impurity, impurity(stored), impurity(root).max(self.impurity))
+            && (!is_unbounded || values.all(|(&a, &b)| is_near(a, b, size)))
     }
 }
 

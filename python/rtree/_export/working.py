@@ -87,6 +87,7 @@ class Narrator:
         columns: dict[str, Any] = {
             "feature": np.array([self.outline.features[e["feature"]].name for e in entries], str),
             "split": np.array([self._split(entry) for entry in entries], object),
+            "threshold": numbers("threshold"),
         }
         if not self.is_c45:
             columns["weighted_impurity"] = left_after(working["rows"]["impurity"], gain)
@@ -210,7 +211,7 @@ class Narrator:
                 return "gain is below the average of all features, drawn or not"
             case "below_average":
                 return f"gain is below the average of {self._number(working['average_gain'] or 0)}"
-            case "tied" if self.is_sampled or self.is_random:
+            case "tied" if (self.is_sampled or self.is_random) and not is_leaf:
                 return "tied, but not drawn first"
             case "tied" if entry["feature"] > self.outline.arrays["feature"].item(working["node"]):
                 return "tied, and the earlier column wins"
@@ -261,7 +262,7 @@ class Narrator:
         return "no split gains enough"
 
     def _why_cut_back(self) -> str:
-        """Why a node that has a good split is a leaf. The tree does not record which cause it was."""
+        """Why a node with a good split is a leaf. The tree does not record which cause it was."""
         params = self.params
         causes = {
             "its subtree was pruned": self.is_pruned,

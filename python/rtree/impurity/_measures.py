@@ -1,6 +1,5 @@
 """The impurity of one column of labels, and what parting it by another column gains."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -91,8 +90,8 @@ def _measure(
     n_rows = len(classes[0])
     if branches is not None and len(branches[0]) != n_rows:
         raise ValueError(f"x has {len(branches[0])} rows, but y has {n_rows}")
-    weights = read_weights(sample_weight, n_rows)
-    return _native.measure(branches, classes, weights, impurity, partial(count_threads, n_jobs))
+    weights, n_threads = read_weights(sample_weight, n_rows), count_threads(n_jobs)
+    return _native.measure(branches, classes, weights, impurity, lambda: n_threads)
 
 
 def _branches(x: Any) -> "Codes":

@@ -1,7 +1,6 @@
 """Every measure for every feature of a table."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,6 +48,7 @@ def split_table(
     """
     if sort_by not in (*_DIRECTIONS, None):
         raise ValueError(f"sort_by must be one of {[*_DIRECTIONS]} or None, but got {sort_by!r}")
+    n_threads = count_threads(n_jobs)
     rules = CategoryRules(categorical_features, is_multiway=True)
     data = read_training(X, y, sample_weight, is_classification=True, rules=rules)
     if len(data.outputs) > 1:
@@ -57,7 +57,7 @@ def split_table(
         (data.values, data.targets, data.weights),
         data.n_levels,
         ["entropy", "gini", "classification_error"],
-        partial(count_threads, n_jobs),
+        lambda: n_threads,
     )
     features = list(data.schema.features)
     gain, information = np.array(entropy["gain"]), np.array(entropy["split_information"])

@@ -52,10 +52,10 @@ class WorkingMixin(ExportsMixin, PruningMixin):
         Returns
         -------
         Table
-            The winner and then the others by score: `feature`, `split`, the children's
-            `weighted_impurity`, the `gain` (the node's impurity less that) and the `outcome`. Where
-            gain ratio decides there are `split_information` and `gain_ratio` too, and C4.5 has the
-            `penalty` for a threshold instead of a weighted impurity.
+            The winner and then the others by score: `feature`, `split`, its `threshold` as in
+            `tree_`, the children's `weighted_impurity`, the `gain` (the node's impurity less that)
+            and the `outcome`. Where gain ratio decides there are `split_information` and
+            `gain_ratio` too, and C4.5 has a threshold's `penalty` instead of a weighted impurity.
         """
         check_limits(digits=digits)
         outline = self._outline
