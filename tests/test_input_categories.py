@@ -174,7 +174,7 @@ def test_case_counts_where_training_shows_that_it_does():
         (pd.Categorical([1, 2]), ["1"], "held levels like 1, 2 in fit, but now holds '1'"),
         ([True, False], ["True"], "now holds 'True'"),
         (["x"], [dt.date(2020, 1, 1)], "held categories in fit, but now holds dates"),
-        ([1.5], ["2", "n/a"], "must hold numbers, but has the text '2', 'n/a'"),
+        ([1.5], ["2", "n/a"], "must hold numbers, but has the text 'n/a', '2'"),
         ([1.5], [dt.date(2020, 1, 1)], "held numbers in fit, but now holds dates"),
         ([dt.date(2020, 1, 1)], ["2020-01-02"], "held dates.*now holds values like '2020-01-02'"),
         ([dt.date(2020, 1, 1)], [5], "held dates.*now holds numbers"),

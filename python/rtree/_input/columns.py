@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .messages import some
 from .schema import Kind, Level
+from .text import words_first
 
 FloatArray: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -91,7 +92,8 @@ class Coded:
     def numbers(self, what: str, fix: str) -> Numbers:
         """The same values as numbers; `fix` says what to do if some are text."""
         if text := self.text():
-            raise ValueError(f"{what} must hold numbers, but has the text {some(text)}; {fix}")
+            found = some(words_first(text))
+            raise ValueError(f"{what} must hold numbers, but has the text {found}; {fix}")
         return Numbers(np.array([*self.levels, 0])[self.codes], missing=self.codes < 0)
 
 

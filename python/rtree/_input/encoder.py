@@ -59,7 +59,7 @@ class Encoder:
         for index, feature in enumerate(self.schema.features):
             what = f"column {feature.name!r}"
             column = source.read(positions[index], what)
-            if feature.kind in ("category", "ordered"):
+            if feature.is_categorical:
                 columns.append(self._encode_categories(column, index, what, notes))
             else:
                 columns.append(_encode_numbers(column, feature, what))

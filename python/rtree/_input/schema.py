@@ -29,6 +29,11 @@ class Feature:
     pooled: tuple[Level, ...] = ()
     time_zone: str | None = None
 
+    @property
+    def is_categorical(self) -> bool:
+        """Whether its values are levels, ordered or not."""
+        return self.kind in ("category", "ordered")
+
 
 class NumberedFeatures(Sequence[Feature]):
     """Features x0, x1, ... of one kind, made when asked for: a sparse matrix may have millions."""

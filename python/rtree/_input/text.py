@@ -70,6 +70,11 @@ def find_quantities(levels: list[str]) -> list[str]:
     return [number for number in numbers if not _match(_WHOLE_NUMBER, number)]
 
 
+def words_first(levels: list[str]) -> list[str]:
+    """The levels, led by those that are not numbers: one of them has made all the rest text."""
+    return sorted(levels, key=lambda level: _match(_NUMBER, level) is not None)
+
+
 def spellings(levels: Iterable[Level]) -> dict[str, list[str]]:
     """The text levels, grouped by what they are without regard to case and spaces."""
     groups: dict[str, list[str]] = {}

@@ -67,7 +67,9 @@ _SHARED_DOC = """splitter : {"best", "random"}, default="best"
     n_features_in_, n_outputs_, max_features_ : int
         The numbers of features, of outputs, and of features that a node draws.
     feature_names_in_ : ndarray of str
-        The column names, if `X` had any."""
+        The column names, if `X` had any.
+    is_categorical_ : ndarray of bool, or None
+        Which features are categories, if any are."""
 
 
 class _Cart(MultiOutputMixin, BaseTree):

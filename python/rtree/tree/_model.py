@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
@@ -48,6 +49,14 @@ class Model(BaseEstimator, metaclass=ABCMeta):
     _schema: Schema
     _outputs: tuple[Output, ...]
     _encoder: Encoder
+
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Whether each feature is a category, ordered or not; None if none is."""
+        self._check_fitted()
+        if self._schema.is_all(lambda feature: not feature.is_categorical):
+            return None
+        return np.array([feature.is_categorical for feature in self._schema.features])
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema" in self.__dict__

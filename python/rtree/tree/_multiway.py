@@ -2,7 +2,10 @@
 
 from typing import Any, ClassVar
 
+from sklearn.exceptions import DataConversionWarning
+
 from rtree._input import CategoryRules, Training
+from rtree._input.messages import warn
 from rtree._input.rules import Rule, int_from
 
 from ._base import BaseTreeClassifier
@@ -16,12 +19,21 @@ class _Multiway(BaseTreeClassifier):
     def _category_rules(self) -> CategoryRules:
         return CategoryRules(self.categorical_features, is_multiway=True)
 
-    def _algorithm_params(self, training: Training) -> dict[str, Any]:
+    def _read_training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        training = super()._read_training(X, y, sample_weight)
         if len(training.outputs) > 1:
             raise ValueError(
                 f"y should be a 1d array, but has {len(training.outputs)} outputs; "
                 f"{type(self).__name__} takes one, and DecisionTreeClassifier takes several"
             )
+        if getattr(y, "ndim", 1) == 2:
+            warn(
+                "A column-vector y was passed when a 1d array was expected; pass the column itself",
+                DataConversionWarning,
+            )
+        return training
+
+    def _algorithm_params(self, training: Training) -> dict[str, Any]:
         return {"impurity": "entropy", "max_depth": as_count(self.max_depth)}
 
 
