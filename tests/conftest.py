@@ -1,6 +1,6 @@
 import pytest
 
-from rtree.tree._base import BaseTree
+from rtree.tree._model import Model
 
 # The core changes method with a node's size. These limits make small inputs take each method.
 TUNINGS = {
@@ -12,4 +12,4 @@ TUNINGS = {
 
 @pytest.fixture(params=TUNINGS.values(), ids=TUNINGS)
 def every_engine_path(request, monkeypatch):
-    monkeypatch.setattr(BaseTree, "_tuning", request.param)
+    monkeypatch.setattr(Model, "_tuning", request.param)

@@ -87,16 +87,26 @@ impl Sample<'_, '_> {
         Ok(())
     }
 
-    /// Whether these rows leave at every node the weight that the tree's training rows left.
-    pub fn is_training_set(&self, tree: &Tree, interrupt: &Interrupt) -> Result<bool> {
-        // Far above rounding, and above the slivers of divided rows that C4.5 drops.
-        const TOLERANCE: f64 = 1e-5;
+    /// Whether these rows leave at every node the weight that the tree's training rows left and,
+    /// unless constraints have clipped its values, their error.
+    pub fn is_training_set(
+        &self,
+        tree: &Tree,
+        is_clipped: bool,
+        interrupt: &Interrupt,
+    ) -> Result<bool> {
+        // Above the slivers of divided rows that C4.5 drops, and the rounding of a rounded mean.
+        const WEIGHT_TOLERANCE: f64 = 1e-5;
+        const ERROR_TOLERANCE: f64 = 1e-2;
+        let agree = |found: &[f64], stored: &[f64], tolerance: f64| {
+            found.iter().zip(stored).all(|(a, b)| (a - b).abs() <= tolerance * stored[0])
+        };
         self.check(tree)?;
         let unit = self.rows.unit / tree.header.weight_unit;
         let weights = self.sum_by_node(tree, interrupt, |_, _| unit)?;
-        let slack = TOLERANCE * tree.stats.weight[0];
-        let agrees = |(found, stored): (&f64, &f64)| (found - stored).abs() <= slack;
-        Ok(weights.iter().zip(&tree.stats.weight).all(agrees))
+        let errors = |recount| Risk::Error.in_training(tree, recount, interrupt);
+        Ok(agree(&weights, &tree.stats.weight, WEIGHT_TOLERANCE)
+            && (is_clipped || agree(&errors(Some(*self))?, &errors(None)?, ERROR_TOLERANCE)))
     }
 
     /// For each node, the sum of `term(node, row)` over the rows, by the weight that reaches it.

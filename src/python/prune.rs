@@ -62,8 +62,15 @@ fn run_on_risks<T: Send>(
 }
 
 #[pyfunction]
-pub fn is_training_set(tree: &PyTree, sample: PySample, threads: &Bound<PyAny>) -> PyResult<bool> {
-    run_on_sample(&tree.0, &sample, threads, |sample, stop| sample.is_training_set(&tree.0, stop))
+pub fn is_training_set(
+    tree: &PyTree,
+    sample: PySample,
+    is_clipped: bool,
+    threads: &Bound<PyAny>,
+) -> PyResult<bool> {
+    run_on_sample(&tree.0, &sample, threads, |sample, stop| {
+        sample.is_training_set(&tree.0, is_clipped, stop)
+    })
 }
 
 #[pyfunction]

@@ -60,7 +60,7 @@ class PruningMixin(Model):
             is_validation = need.rows == "validation"
             options = {"by_rows": is_validation, "allow_unseen_classes": is_validation}
             data = Data(self._match_training(X, y, sample_weight, **options), X, y, groups)
-            rows = data if is_validation else self._retrace_growth(data, method)
+            rows = data if is_validation else self._retrace_growth(data, method, context)
         pruned = method._prune(self._tree, rows, context)
 
         twin: Self = clone(self)
@@ -126,11 +126,13 @@ class PruningMixin(Model):
             verbose=self.verbose,
         )
 
-    def _retrace_growth(self, data: Data, method: Pruner) -> Growth:
-        if not _native.is_training_set(self._tree, data.sample, self._threads):
+    def _retrace_growth(self, data: Data, method: Pruner, context: Context) -> Growth:
+        if not _native.is_training_set(
+            self._tree, data.sample, context.is_constrained, self._threads
+        ):
             raise ValueError(
-                f"{type(method).__name__} needs the rows and weights that the tree was grown on, "
-                "but these are others; to prune on validation rows, use ReducedError"
+                f"{type(method).__name__} needs the rows, targets and weights that the tree was "
+                "grown on, but these are others; to prune on validation rows, use ReducedError"
             )
         params = {**self._params(data.encoded), "tie_order": self._tree.tie_order}
         return Growth(data, params, self.ccp_alpha)
