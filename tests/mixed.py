@@ -33,24 +33,6 @@ def column(values):
     return np.array(values, float).reshape(-1, 1)
 
 
-def tennis():
-    """Quinlan's fourteen days."""
-    words = {
-        "outlook": ("ssorrrossrsoor", ["sunny", "overcast", "rainy"]),
-        "temperature": ("hhhmcccmcmmmhm", ["hot", "mild", "cool"]),
-        "humidity": ("hhhhnnnhnnnhnh", ["high", "normal"]),
-        "windy": ("FTFFFTTFFFTTFT", [False, True]),
-        "play": ("nnyyynynyyyyyn", ["no", "yes"]),
-    }
-    X = pd.DataFrame(
-        {
-            name: [level for letter in letters for level in levels if str(level)[0] == letter]
-            for name, (letters, levels) in words.items()
-        }
-    )
-    return X, X.pop("play")
-
-
 def table(random, n_rows, missing):
     micros = random.integers(0, 4, n_rows) * 10 ** random.choice([0, 6, 11], n_rows)
     X = pd.DataFrame(

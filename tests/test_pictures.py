@@ -14,7 +14,7 @@ from matplotlib.colors import same_color
 from matplotlib.patches import FancyBboxPatch
 from sklearn.datasets import load_diabetes, load_digits, load_iris
 
-from mixed import AWKWARD, MODELS, column, fitted, tennis
+from mixed import AWKWARD, MODELS, column, fitted
 from rtree._export.picture.content import HIGHLIGHT
 from rtree.tree import (
     C45Classifier,
@@ -24,6 +24,7 @@ from rtree.tree import (
     export_graphviz,
     plot_tree,
 )
+from textbook import tennis
 
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixed import AWKWARD, column, fitted, tennis
+from mixed import AWKWARD, column, fitted
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
 from shipping import DIALECTS, assert_sql_agrees, in_duckdb, in_sqlite
+from textbook import tennis
 
 pytestmark = pytest.mark.filterwarnings("ignore:X has levels that were not seen")
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier as ScikitTree
 
-from mixed import AWKWARD, column, tennis
+from mixed import AWKWARD, column
 from rtree.tree import (
     C45Classifier,
     DecisionTreeClassifier,
@@ -18,6 +18,7 @@ from rtree.tree import (
     ID3Classifier,
     export_text,
 )
+from textbook import tennis
 
 
 def stump(values, y=(0, 0, 1, 1)):

@@ -10,9 +10,10 @@ import sklearn.tree
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_diabetes, load_wine
 
-from mixed import column, tennis
+from mixed import column
 from rtree.ensemble import ExtraTreesRegressor, RandomForestClassifier
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
+from textbook import tennis
 
 
 def with_holes(X):
