@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import ydf
 from sklearn import ensemble as sklearn_ensemble
+from sklearn.base import clone
 
 import datasets
 from harness import best_time, compare, report, verdict
@@ -56,6 +57,8 @@ def resident_bytes():
 
 def timed_fit(model, X, y):
     """The seconds that one fit takes, and the bytes that it leaves in memory."""
+    # A first call loads code and starts threads, which are no part of the model.
+    clone(model).fit(X[:2000], y[:2000])
     before = resident_bytes()
     return best_time(lambda: model.fit(X, y), most_runs=1), resident_bytes() - before
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-import rtree.tree
+from rtree.ensemble import RandomForestClassifier
+from rtree.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = re.compile(
@@ -39,9 +40,11 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             assert lines(printed) == lines(example["output"]), f"{page.name}:{lines_above}"
 
 
-@pytest.mark.parametrize("name", ["DecisionTreeClassifier", "DecisionTreeRegressor"])
-def test_docstring(name):
-    (example,) = doctest.DocTestFinder(recurse=False).find(getattr(rtree.tree, name))
+@pytest.mark.parametrize(
+    "cls", [DecisionTreeClassifier, DecisionTreeRegressor, RandomForestClassifier]
+)
+def test_docstring(cls):
+    (example,) = doctest.DocTestFinder(recurse=False).find(cls)
     result = doctest.DocTestRunner().run(example)
     assert result.attempted > 0
     assert result.failed == 0

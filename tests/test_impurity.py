@@ -99,7 +99,9 @@ def test_gain_is_mutual_information(rows):
     gain = information_gain(x, y, weights / 10)
     assert 0 <= gain <= entropy(y, weights) + 1e-12
     assert gain == pytest.approx(information_gain(y, x, weights), abs=1e-12)
-    assert gain == pytest.approx(mutual_info_score(x.repeat(weights), y.repeat(weights)) / np.log(2))
+    assert gain == pytest.approx(
+        mutual_info_score(x.repeat(weights), y.repeat(weights)) / np.log(2)
+    )
     assert 0 <= gain_ratio(x, y, weights) <= 1
     assert weighted_gini(x, y, weights) <= gini(y, weights) + 1e-12
     assert split_information(x, sample_weight=weights) == pytest.approx(entropy(x, weights))
