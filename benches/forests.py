@@ -7,15 +7,15 @@ import pickle
 from functools import partial
 
 import daal4py
+import datasets
 import numpy as np
 import psutil
 import ydf
+from harness import best_time, compare, report, verdict
+from peers import DEEP
 from sklearn import ensemble as sklearn_ensemble
 from sklearn.base import clone
 
-import datasets
-from harness import best_time, compare, report, verdict
-from peers import DEEP
 from rtree import ensemble
 
 

@@ -5,11 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import datasets
 import numpy as np
+from harness import best_time, compare, report
 from sklearn import tree as sklearn_tree
 
-import datasets
-from harness import best_time, compare, report
 from rtree.pruning import CostComplexity
 from rtree.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
