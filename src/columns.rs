@@ -7,16 +7,19 @@
 mod binning;
 mod bins;
 mod dataset;
+mod encode;
 mod histogram;
 mod sorted;
 mod sorter;
+mod tile;
 
 pub use binning::{Binning, MISSING_BIN};
 pub use bins::{BinPositions, Bins, LANES};
 pub use dataset::Dataset;
-pub use histogram::{FeatureHistogram, Histogram, Origin, Tally};
+pub use histogram::{Histogram, Origin, Tally};
 pub use sorted::{Column, DROPPED, Entry, Shard, Sorted};
 pub use sorter::Sorter;
+pub use tile::FeatureHistogram;
 
 /// A node's ascending row numbers and their weights, which are empty if all are 1.
 #[derive(Debug, Clone, Copy)]

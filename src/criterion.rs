@@ -9,6 +9,7 @@
 
 mod ceiling;
 mod classes;
+mod lanes;
 mod median;
 mod numbers;
 mod sweep;
@@ -16,7 +17,9 @@ mod tolerance;
 
 use std::ops::Range;
 
+pub use ceiling::{Batch, Ceilings, ceilings, sums_in};
 pub use classes::{impurity_of, loss_of};
+pub use lanes::{Lanes, lanes_in};
 pub use median::MedianSweep;
 pub use sweep::{EntropySweep, GeneralSweep, GiniSweep, Side, Sweep, VarianceSweep, with_sweep};
 pub use tolerance::Tolerance;

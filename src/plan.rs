@@ -13,10 +13,10 @@ const SMALL_SORTED_CELLS: usize = 1 << 24;
 
 #[derive(Debug, Clone)]
 pub struct Plan {
-    /// The fewest rows for a histogram when the node's subtree may be deep; `None` if none serves.
+    has_ceilings: bool,
+    /// Replaces every threshold for histograms.
     min_histogram_rows: Option<usize>,
-    /// The fewest rows for which a histogram is worth its memory and its subtraction.
-    min_inheriting_rows: usize,
+    is_regression: bool,
     max_presorted_rows: usize,
     max_depth: u32,
     pub max_bins: usize,
@@ -24,6 +24,7 @@ pub struct Plan {
     pub task_cells: usize,
     /// The features that a node searches.
     pub n_searched: usize,
+    n_features: usize,
     /// The fraction of the matrix's values that it stores.
     density: f64,
 }
@@ -40,12 +41,6 @@ impl Plan {
         let can_bound = matches!(params.algorithm, Algorithm::Cart | Algorithm::Id3)
             && Criterion::has_ceiling(params.impurity, targets.n_outputs())
             && !is_sparse;
-        let cell_width = match targets {
-            Targets::Classes { n_classes, .. } => n_classes[0] as usize,
-            Targets::Numbers { .. } => 8,
-        };
-        let is_sampled = n_searched < n_features;
-        let min_inheriting_rows = min_histogram_rows.unwrap_or(256 * cell_width);
 
         let can_presort = params.algorithm != Algorithm::RandomCart
             && n_features <= SORTING_COST * n_searched
@@ -56,27 +51,42 @@ impl Plan {
         let max_presorted_cells =
             if can_presort { max_presorted_cells.unwrap_or(roomy) } else { 0 };
         Self {
-            min_histogram_rows: can_bound
-                .then(|| min_histogram_rows.unwrap_or(600 + 100 * cell_width)),
-            min_inheriting_rows: if is_sampled { usize::MAX } else { min_inheriting_rows },
+            has_ceilings: can_bound,
+            min_histogram_rows,
+            is_regression: matches!(targets, Targets::Numbers { .. }),
             max_presorted_rows: max_presorted_cells / stored_per_row,
             max_depth: params.max_depth.unwrap_or(u32::MAX),
             max_bins: max_bins.unwrap_or(255).clamp(1, 255),
             task_cells: task_cells.unwrap_or(1 << 15).max(1),
             n_searched,
+            n_features,
             density: matrix.n_stored() as f64 / (n_rows as f64 * n_features as f64),
         }
     }
 
-    pub fn suits_histogram(&self, n_rows: usize, depth: u32) -> bool {
-        // Sorting is repaid by the levels below it, so the last few put it off for longer.
-        let levels_left = (self.max_depth.saturating_sub(depth) as usize).clamp(1, 4);
-        self.min_histogram_rows.is_some_and(|least| n_rows >= least / 4 * levels_left)
+    /// A bin's size in words, for a node of so many classes.
+    fn bin_width(&self, n_classes: usize) -> usize {
+        if self.is_regression { 8 } else { n_classes }
     }
 
-    /// Whether a node should have a histogram of all features, to take from its parent or hand on.
-    pub fn keeps_histogram(&self, n_rows: usize, depth: u32) -> bool {
-        n_rows >= self.min_inheriting_rows && self.suits_histogram(n_rows, depth)
+    /// Whether a node of so many classes is searched by histogram.
+    #[inline]
+    pub fn suits_histogram(&self, n_rows: usize, depth: u32, n_classes: usize) -> bool {
+        // Sorting is repaid by the levels below it, so the last few put it off for longer.
+        let levels_left = (self.max_depth.saturating_sub(depth) as usize).clamp(1, 4);
+        let least = self
+            .min_histogram_rows
+            .unwrap_or(knob(0, 300) + knob(1, 40) * self.bin_width(n_classes));
+        self.has_ceilings && n_rows >= least / 4 * levels_left
+    }
+
+    /// Whether a node should get a histogram of all features, to hand down. Its size must not
+    /// be far above that of the node's values.
+    pub fn makes_histogram(&self, n_rows: usize, depth: u32, n_classes: usize) -> bool {
+        self.n_searched == self.n_features
+            && n_rows >= self.min_histogram_rows.unwrap_or(knob(2, 128) * self.bin_width(n_classes))
+            && self.suits_histogram(n_rows, depth, n_classes)
+            && self.has_levels_below(depth)
     }
 
     /// Whether a node should sort all its features once, for its whole subtree.
@@ -100,4 +110,11 @@ impl Plan {
     pub fn n_tasks(&self, n_cells: usize) -> usize {
         if n_cells < 2 * self.task_cells { 1 } else { (n_cells / self.task_cells).min(64) }
     }
+}
+
+pub fn knob(i: usize, d: usize) -> usize {
+    static K: std::sync::LazyLock<Vec<Option<usize>>> = std::sync::LazyLock::new(|| {
+        (0..10).map(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap())).collect()
+    });
+    K[i].unwrap_or(d)
 }

@@ -17,6 +17,7 @@ mod record;
 mod scan;
 mod standings;
 mod subset;
+mod walk;
 
 pub use c45::Cases;
 pub use candidate::{Candidate, Choice};
@@ -28,10 +29,10 @@ use crate::columns::{Column, Dataset, Histogram, NodeRows, Shard, Sorted, Sorter
 use crate::criterion::{Criterion, Sweep, WEIGHT, impurity_of, with_sweep};
 use crate::parallel::{self, Interrupt};
 use crate::params::{Algorithm, Impurity, Params};
-use bounded::Opening;
 use groups::Groups;
 use record::Record;
 use scan::Pass;
+use walk::Opening;
 
 /// What a search reads the node's features from.
 #[derive(Clone, Copy)]

@@ -2,16 +2,16 @@
 
 use super::Sorter;
 use super::binning::{Binning, MISSING_BIN, Seen};
+use super::encode::Encoder;
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::parallel::{self, Interrupt};
 
-/// The features in a *tile*. One load brings a row's bins for all of them, and their histograms
-/// fit the cache together.
-pub const LANES: usize = 8;
+/// The features in a *tile*. One load brings a row's bins for all of them.
+pub const LANES: usize = 16;
 
 /// Rows that are encoded together: few enough that a C-order block stays in the cache.
-const BLOCK_ROWS: usize = 256;
+const BLOCK_ROWS: usize = 128;
 
 pub struct Bins {
     /// By tile, then by row.
@@ -33,7 +33,7 @@ impl Bins {
 
         let mut tiles: Vec<_> =
             (0..n_features.div_ceil(LANES)).map(|_| vec![[0; LANES]; n_rows]).collect();
-        let n_tasks = parallel::n_tasks(n_rows.div_ceil(4 * BLOCK_ROWS));
+        let n_tasks = parallel::n_tasks(n_rows.div_ceil(8 * BLOCK_ROWS));
         let task_rows = n_rows.div_ceil(n_tasks);
         let mut parts: Vec<_> = tiles.iter_mut().map(|tile| tile.chunks_mut(task_rows)).collect();
         let tasks = (0..n_rows).step_by(task_rows).map(|first_row| {
@@ -44,13 +44,10 @@ impl Bins {
         });
         interrupt.check()?;
         parallel::map(binnings.chunks_mut(LANES).enumerate(), |(tile, binnings)| {
-            for (feature, binning) in (tile * LANES..).zip(binnings) {
-                let mut all: Seen = [[false; _]; 2];
-                for seen in &seen {
-                    let flags = all.as_flattened_mut().iter_mut().zip(seen[feature].as_flattened());
-                    flags.for_each(|(all, one)| *all |= one);
+            for (lane, binning) in binnings.iter_mut().enumerate() {
+                if let Some(binning) = binning {
+                    seen.iter().for_each(|of_task| binning.learn(&of_task[tile][lane]));
                 }
-                binning.iter_mut().for_each(|binning| binning.learn(&all));
             }
         });
         Ok(Self { tiles, binnings })
@@ -137,7 +134,7 @@ fn choose_binnings(
     interrupt: &Interrupt,
 ) -> Vec<Option<Binning>> {
     let (n_rows, n_features) = matrix.shape();
-    let n_sampled = (n_rows / 64).clamp(768, 4096).min(n_rows);
+    let n_sampled = (n_rows / 128).clamp(384, 2048).min(n_rows);
     let sampled: Vec<u32> = (0..n_sampled).map(|i| (i * n_rows / n_sampled) as u32).collect();
     let for_tile = |first: usize| {
         let mut sorter = Sorter::default();
@@ -162,25 +159,15 @@ fn encode_rows(
     first_row: usize,
     tiles: &mut [&mut [[u8; LANES]]],
     interrupt: &Interrupt,
-) -> Vec<Seen> {
-    const GROUP: usize = 8;
-    let mut seen: Vec<Seen> = vec![[[false; _]; 2]; binnings.len()];
-    let n_rows = tiles[0].len();
-    let mut values = [f64::NAN; BLOCK_ROWS];
+) -> Vec<Vec<Seen>> {
+    let mut encoders: Vec<_> = binnings.chunks(LANES).map(Encoder::new).collect();
+    let (n_rows, mut values) = (tiles[0].len(), [[0.0; LANES]; BLOCK_ROWS]);
     for start in (0..n_rows).step_by(BLOCK_ROWS).take_while(|_| !interrupt.is_raised()) {
-        let length = BLOCK_ROWS.min(n_rows - start);
-        for (feature, (binning, seen)) in binnings.iter().zip(&mut seen).enumerate() {
-            let Some(binning) = binning else { continue };
-            matrix.copy_range(feature, first_row + start, &mut values[..length]);
-            let rows = tiles[feature / LANES][start..start + length].chunks_mut(GROUP);
-            for (rows, &values) in rows.zip(values.as_chunks::<GROUP>().0) {
-                for ((row, bin), value) in rows.iter_mut().zip(binning.bins_of(values)).zip(values)
-                {
-                    row[feature % LANES] = bin;
-                    binning.note(value, bin, seen);
-                }
-            }
+        let values = &mut values[..BLOCK_ROWS.min(n_rows - start)];
+        for (tile, (encoder, bins)) in encoders.iter_mut().zip(&mut *tiles).enumerate() {
+            matrix.copy_block(first_row + start, tile * LANES, values);
+            encoder.encode(values, &mut bins[start..][..values.len()]);
         }
     }
-    seen
+    encoders.into_iter().map(Encoder::finish).collect()
 }

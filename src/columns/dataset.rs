@@ -44,7 +44,7 @@ impl<'a> Dataset<'a> {
         targets.validate(n_rows)?;
         params.validate(&targets, &n_levels, n_features)?;
         let plan = Plan::new(&matrix, &targets, params);
-        let bins = (plan.suits_histogram(n_rows, 0))
+        let bins = (plan.suits_histogram(n_rows, 0, targets.widths()[0] as usize))
             .then(|| Bins::encode(&matrix, &n_levels, plan.max_bins, interrupt))
             .transpose()?;
         let (target_unit, sorters) = (targets.unit(), Reusable::default());
@@ -64,7 +64,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// The data set must have bins, as for the next method.
-    pub fn tally<'s>(&'s self, node: NodeRows<'s>, origin: Origin) -> Tally<'s> {
+    pub fn tally<'s>(&'s self, node: NodeRows<'s>, origin: &'s Origin) -> Tally<'s> {
         Tally { bins: self.encoded(), targets: &self.targets, origin, node }
     }
 

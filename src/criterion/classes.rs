@@ -72,6 +72,15 @@ impl XLogX {
     }
 }
 
+impl Output {
+    /// For each class up to the last that is present, its place among those that are.
+    pub fn places(&self) -> Vec<u32> {
+        let mut places = vec![0; self.classes.last().map_or(0, |&last| last as usize + 1)];
+        (0..).zip(&self.classes).for_each(|(place, &class)| places[class as usize] = place);
+        places
+    }
+}
+
 impl Criterion {
     pub(super) fn load_classes(&mut self, labels: &[Vec<u32>], n_classes: &[u32], rows: &[u32]) {
         self.target_scale = 1.0;
@@ -102,8 +111,7 @@ impl Criterion {
             output.deviations.clear();
             let n_places = output.classes.last().map_or(0, |&last| last as usize + 1);
             if n_places > output.classes.len() {
-                let mut places = vec![0; n_places];
-                (0..).zip(&output.classes).for_each(|(place, &k)| places[k as usize] = place);
+                let places = output.places();
                 output.labels.iter_mut().for_each(|label| *label = places[*label as usize]);
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! NaN is a missing value. A categorical feature holds its level codes 0, 1, 2, … as floats.
 
+use multiversion::multiversion;
 use ndarray::{ArrayBase, ArrayView2, Ix1, Ix2, ViewRepr};
 
 use crate::error::{Result, ensure};
@@ -113,14 +114,30 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Fills `values` with those of the feature, from `first_row` on.
-    #[inline]
-    pub fn copy_range(&self, feature: usize, first_row: usize, values: &mut [f64]) {
-        with_cells!(self, |cells| {
-            (first_row..)
-                .zip(values)
-                .for_each(|(row, value)| *value = Cells::get(cells, row, feature))
-        })
+    /// Fills `block` with the values of neighbouring rows and features, as far as there are features.
+    pub fn copy_block<const N: usize>(
+        &self,
+        first_row: usize,
+        first_feature: usize,
+        block: &mut [[f64; N]],
+    ) {
+        let features = first_feature..self.n_features().min(first_feature + N);
+        let (start, stride) = (first_row * self.n_features() + first_feature, self.n_features());
+        match self {
+            Self::F32(cells) if cells.is_standard_layout() => {
+                copy_rows(&cells.as_slice().unwrap_or_default()[start..], stride, block)
+            }
+            Self::F64(cells) if cells.is_standard_layout() => {
+                copy_rows(&cells.as_slice().unwrap_or_default()[start..], stride, block)
+            }
+            _ => with_cells!(self, |cells| {
+                for (lane, feature) in (0..N).zip(features) {
+                    for (row, values) in (first_row..).zip(&mut *block) {
+                        values[lane] = Cells::get(cells, row, feature);
+                    }
+                }
+            }),
+        }
     }
 
     /// Replaces `values` with the feature's value in each of the ascending `rows`.
@@ -131,6 +148,22 @@ impl<'a> Matrix<'a> {
         values.resize(rows.len(), 0.0);
         let values = values.as_mut_slice();
         self.visit_stored(feature, rows, |position, value| values[position] = value);
+    }
+}
+
+/// Lanes past the end of a row get values of the next, as a copy of fixed length is quicker.
+#[multiversion(targets = "simd")]
+fn copy_rows<T: Copy + Into<f64>, const N: usize>(
+    cells: &[T],
+    stride: usize,
+    block: &mut [[f64; N]],
+) {
+    for (row, values) in block.iter_mut().enumerate() {
+        let cells = &cells[row * stride..];
+        match cells.first_chunk::<N>() {
+            Some(cells) => (0..N).for_each(|lane| values[lane] = cells[lane].into()),
+            None => values.iter_mut().zip(cells).for_each(|(value, &cell)| *value = cell.into()),
+        }
     }
 }
 

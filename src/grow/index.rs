@@ -40,10 +40,11 @@ impl Grower<'_> {
         sorter: &mut Sorter,
     ) -> bool {
         let (plan, n_rows) = (&self.dataset.plan, node.rows.len());
+        let n_classes = criterion.outputs[0].classes.len();
         let is_sorted = matches!(node.index, Index::Sorted(_));
         let uses_bins = !is_sorted
             && self.dataset.bins.is_some()
-            && plan.suits_histogram(n_rows, node.depth)
+            && plan.suits_histogram(n_rows, node.depth, n_classes)
             && criterion.is_well_conditioned();
         criterion.prepare_search(!uses_bins);
         let is_ready = match &node.index {
@@ -52,8 +53,9 @@ impl Grower<'_> {
         };
         if !is_ready {
             node.index = Index::None;
-            if uses_bins && plan.keeps_histogram(n_rows, node.depth) {
-                let tally = self.dataset.tally(node.view(), Origin::of(criterion));
+            if uses_bins && plan.makes_histogram(n_rows, node.depth, n_classes) {
+                let origin = Origin::of(criterion);
+                let tally = self.dataset.tally(node.view(), &origin);
                 let features = 0..self.dataset.matrix.n_features();
                 let histogram = Histogram::new(features, &tally, self.is_large(n_rows));
                 node.index = Index::Histogram(Box::new(histogram));
@@ -117,18 +119,20 @@ impl Grower<'_> {
 
     /// The `largest` child gets what is left when its siblings are taken from the histogram.
     fn subtract(&self, mut histogram: Box<Histogram>, children: &mut [Node], largest: usize) {
-        let keeps_one = |child: &Node| {
-            child.may_split && self.dataset.plan.keeps_histogram(child.rows.len(), child.depth)
-        };
+        let (plan, origin) = (&self.dataset.plan, histogram.origin.clone());
+        let (n_classes, parent_depth) = (origin.n_classes, children[0].depth - 1);
         let n_rows: usize = children.iter().map(|child| child.rows.len()).sum();
-        if !keeps_one(&children[largest]) || 2 * children[largest].rows.len() < n_rows {
+        let Node { rows, depth, .. } = &children[largest];
+        if !plan.suits_histogram(rows.len(), *depth, n_classes.min(2)) || 2 * rows.len() < n_rows {
             return;
         }
         for (branch, child) in children.iter_mut().enumerate() {
             if branch != largest && !child.rows.is_empty() {
-                let tally = self.dataset.tally(child.view(), histogram.origin);
+                let tally = self.dataset.tally(child.view(), &origin);
                 let is_large = self.is_large(child.rows.len());
-                match keeps_one(child) {
+                match child.may_split
+                    && plan.makes_histogram(child.rows.len(), parent_depth, n_classes)
+                {
                     true => {
                         child.index =
                             Index::Histogram(Box::new(histogram.split_off(&tally, is_large)))

@@ -4,146 +4,15 @@
 //! inside a bin or a block of bins. Only the bins whose ceiling can still win are *opened*: their
 //! rows are fetched, sorted and scanned.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use super::candidate::{Candidate, Cut, Neighbour};
+use super::candidate::Candidate;
 use super::groups::Groups;
 use super::record::Record;
 use super::scan::{Pass, rising};
+use super::walk::{Opening, SharedFloor, Walk};
 use super::{Features, Findings, Search};
-use crate::columns::{Binning, FeatureHistogram, Histogram, LANES, MISSING_BIN, Origin, Sorter};
-use crate::criterion::{GeneralSweep, ROWS, with_sweep};
+use crate::columns::{Histogram, LANES, Origin, Sorter};
+use crate::criterion::with_sweep;
 use crate::data::Cells;
-
-/// Bins that are ruled out together.
-const BLOCK: usize = 16;
-
-/// A bin that may hold the best cut.
-pub struct Opening {
-    pass: Pass,
-    ceiling: f64,
-    /// The sums of the side that its rows join.
-    before: Vec<f64>,
-}
-
-/// The highest floor that any thread has reached. Floors below zero say nothing.
-#[derive(Default)]
-struct SharedFloor(AtomicU64);
-
-impl SharedFloor {
-    /// Positive floats are ordered as their bits are.
-    fn raise(&self, floor: f64) {
-        if floor > self.get() {
-            self.0.fetch_max(floor.to_bits(), Ordering::Relaxed);
-        }
-    }
-
-    fn get(&self) -> f64 {
-        f64::from_bits(self.0.load(Ordering::Relaxed))
-    }
-}
-
-fn add(sums: &mut [f64], more: &[f64]) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
-}
-
-/// One feature's walk along its histogram.
-struct Walk<'a> {
-    search: &'a Search<'a>,
-    histogram: FeatureHistogram<'a>,
-    binning: &'a Binning,
-    floor: &'a SharedFloor,
-    side: GeneralSweep<'a>,
-    /// The sums of the bin or block at hand.
-    group: Vec<f64>,
-}
-
-impl Walk<'_> {
-    fn run(&mut self, pass: Pass, findings: &mut Findings) {
-        let width = self.group.len();
-        let mut missing = vec![0.0; width];
-        let has_missing = self.histogram.read::<1>(MISSING_BIN.into(), &mut missing);
-        if missing[ROWS] == self.search.node.rows.len() as f64 {
-            return;
-        }
-        if has_missing {
-            self.side.sums.copy_from_slice(&missing);
-            self.search.judge_apart(&mut self.side, pass, &mut findings.record);
-        }
-        let used = &self.binning.used;
-        let firsts = (used.start / BLOCK * BLOCK..used.end).step_by(BLOCK);
-        let mut blocks = vec![0.0; firsts.len() * width];
-        for (first, sums) in firsts.clone().zip(blocks.chunks_exact_mut(width)) {
-            match first + BLOCK > MISSING_BIN.into() {
-                true => self.histogram.read::<{ BLOCK - 1 }>(first, sums),
-                false => self.histogram.read::<BLOCK>(first, sums),
-            };
-        }
-        let blocks = firsts.zip(blocks.chunks_exact(width)).filter(|(_, sums)| sums[ROWS] > 0.0);
-        let mut before = vec![0.0; width];
-        for &branch in Pass::missing_branches(has_missing) {
-            let pass = Pass { missing: branch, ..pass };
-            let start = |sums: &mut [f64]| match pass.has_missing_on_side() {
-                true => sums.copy_from_slice(&missing),
-                false => sums.fill(0.0),
-            };
-            // The edges between blocks raise the floor before any block is looked into.
-            start(&mut self.side.sums);
-            let n_blocks = blocks.clone().count();
-            for (first, sums) in blocks.clone().take(n_blocks.saturating_sub(1)) {
-                add(&mut self.side.sums, sums);
-                self.judge_edge(pass, first + BLOCK, &mut findings.record);
-            }
-            start(&mut before);
-            for (first, sums) in blocks.clone() {
-                if sums[ROWS] > 1.0 && self.ceiling(&before, sums) >= self.floor.get() {
-                    self.side.sums.copy_from_slice(&before);
-                    self.enter_block(pass, first, findings);
-                }
-                add(&mut before, sums);
-            }
-        }
-    }
-
-    fn enter_block(&mut self, pass: Pass, first: usize, findings: &mut Findings) {
-        let mut is_first = true;
-        for bin in first..self.binning.used.end.min(first + BLOCK) {
-            if !self.histogram.read::<1>(bin, &mut self.group) {
-                continue;
-            }
-            if !std::mem::take(&mut is_first) {
-                self.judge_edge(pass, bin, &mut findings.record);
-            }
-            if self.group[ROWS] > 1.0 && self.binning.only_value(bin as u8).is_none() {
-                let ceiling = self.ceiling(&self.side.sums, &self.group);
-                if ceiling >= self.floor.get() {
-                    let (pass, before) = (Pass { bin: bin as u8, ..pass }, self.side.sums.clone());
-                    findings.openings.push(Opening { pass, ceiling, before });
-                }
-            }
-            add(&mut self.side.sums, &self.group);
-        }
-    }
-
-    #[inline]
-    fn ceiling(&self, before: &[f64], group: &[f64]) -> f64 {
-        self.search.criterion.ceiling(before, group) + self.search.criterion.ceiling_error()
-    }
-
-    /// Offers the cut below `bin`, which has rows on both sides.
-    #[inline]
-    fn judge_edge(&mut self, pass: Pass, bin: usize, record: &mut Record<Candidate>) {
-        let histogram = &self.histogram;
-        let cut = || {
-            let low = (0..bin).rfind(|&bin| histogram.has_rows(bin));
-            let high = (bin..MISSING_BIN.into()).find(|&bin| histogram.has_rows(bin));
-            let [low, high] = [low, high].map(|bin| Neighbour::Bin(bin.unwrap_or(0) as u8));
-            Cut::Between(low, high)
-        };
-        self.search.judge(&mut self.side, Pass { bin: bin as u8, ..pass }, 0, cut, record);
-        self.floor.raise(record.floor);
-    }
-}
 
 impl Search<'_> {
     /// Searches `features` by the node's `histogram` or, if it keeps none, by ones made in passing.
@@ -169,19 +38,16 @@ impl Search<'_> {
                 Some(histogram) => histogram,
                 None => {
                     let first = part.list[0] as usize;
-                    let tally = self.dataset.tally(self.node, Origin::of(self.criterion));
+                    let origin = Origin::of(self.criterion);
+                    let tally = self.dataset.tally(self.node, &origin);
                     own = Histogram::new(first..first + part.list.len(), &tally, is_large);
                     &own
                 }
             };
+            let walk = &mut Walk::new(self, &floor);
             for (rank, feature) in part.ranked() {
-                self.search_histogram(
-                    Pass::new(feature, rank),
-                    histogram,
-                    &floor,
-                    findings,
-                    sorter,
-                );
+                self.search_histogram(Pass::new(feature, rank), histogram, walk, findings, sorter);
+                floor.raise(findings.record.floor);
             }
         });
 
@@ -199,7 +65,7 @@ impl Search<'_> {
         &self,
         pass: Pass,
         histogram: &Histogram,
-        floor: &SharedFloor,
+        walk: &mut Walk,
         findings: &mut Findings,
         sorter: &mut Sorter,
     ) {
@@ -207,9 +73,7 @@ impl Search<'_> {
         let histogram = histogram.feature(feature, criterion);
         let groups = match self.dataset.binned(feature) {
             Some((_, binning)) if self.dataset.n_levels(feature).is_none() => {
-                let (side, group) = (GeneralSweep::new(criterion), vec![0.0; criterion.width()]);
-                return Walk { search: self, histogram, binning, floor, side, group }
-                    .run(pass, findings);
+                return walk.run(pass, &histogram, binning, findings);
             }
             Some((_, binning)) => {
                 Groups::of_histogram(pass.feature, &histogram, binning, criterion)
@@ -217,7 +81,6 @@ impl Search<'_> {
             None => Groups::of_column(self.sort(pass.feature, sorter), criterion),
         };
         self.search_groups(&groups, pass.rank, findings);
-        floor.raise(findings.record.floor);
     }
 
     /// Scans those of one feature's `openings` that can still win.

@@ -1,7 +1,7 @@
 //! A node's rows by the level of one categorical feature.
 
 use crate::columns::{Binning, Column, Entry, FeatureHistogram, MISSING_BIN};
-use crate::criterion::Criterion;
+use crate::criterion::{Criterion, Lanes, lanes_in, sums_in};
 
 /// A *group* for each level that the node has, in order, and last for its missing values, if any.
 pub struct Groups<'a> {
@@ -31,14 +31,15 @@ impl<'a> Groups<'a> {
         binning: &Binning,
         criterion: &Criterion,
     ) -> Self {
-        let levels = binning.used.clone().map(|bin| (bin, bin as u32));
-        let bins = levels.chain([(MISSING_BIN.into(), Entry::MISSING_KEY)]);
-        let width = criterion.width();
-        let (mut members, mut sums, mut group) = (Vec::new(), Vec::new(), vec![0.0; width]);
-        for (bin, level) in bins {
-            if histogram.read::<1>(bin, &mut group) {
-                members.push((level, &[][..]));
-                sums.extend_from_slice(&group);
+        let (used, width) = (&binning.used, criterion.width());
+        let firsts = (used.start / Lanes::COUNT * Lanes::COUNT..used.end).step_by(Lanes::COUNT);
+        let levels = firsts.map(|first| (first, first as u32));
+        let (mut members, mut sums, mut batch) =
+            (Vec::new(), Vec::new(), vec![Lanes::default(); width]);
+        for (first, level) in levels.chain([(MISSING_BIN.into(), Entry::MISSING_KEY)]) {
+            for lane in lanes_in(histogram.read::<1>(first, &mut batch)) {
+                members.push((level + lane as u32, &[][..]));
+                sums.extend(sums_in(&batch, lane));
             }
         }
         Self { feature, members, sums, width }
