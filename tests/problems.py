@@ -34,6 +34,7 @@ WEIGHTS = {
     "whole": lambda rng, n: np.r_[1.0, rng.integers(0, 4, n - 1)],
     "decimal": lambda rng, n: rng.integers(1, 6, n) / 10,
     "continuous": lambda rng, n: rng.uniform(0.2, 5, n),
+    "wide": lambda rng, n: 0.3 * 4.0 ** rng.integers(-3, 5, n),
 }
 
 HUGE = 2**40

@@ -145,7 +145,7 @@ def test_classes_that_differ_only_in_case_or_spaces():
 
 def test_new_targets_take_the_fitted_codes():
     _, outputs = read_labels(["a", "b", "c"], 3)
-    codes, n_classes = match_targets(["c", "z", "b"], 3, outputs, allow_unseen=True)
+    (codes, n_classes), _ = match_targets(["c", "z", "b"], 3, outputs, allow_unseen=True)
     assert (codes.ravel().tolist(), n_classes) == ([2, 3, 1], [4])
     with pytest.raises(ValueError, match="y has the classes 'z'"):
         match_targets(["c", "z"], 2, outputs)

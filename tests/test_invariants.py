@@ -31,7 +31,7 @@ TUNINGS = [
     {"min_histogram_rows": HUGE, "max_presorted_cells": 0},
 ]
 
-# Algorithm, impurity, classes (0 in regression) and outputs.
+# Algorithm, impurity, classes (0 in regression), outputs, and any other parameters.
 TASKS = [
     ("cart", "gini", 2, 1),
     ("cart", "gini", 5, 1),
@@ -44,6 +44,12 @@ TASKS = [
     ("cart", "squared_error", 0, 3),
     ("cart", "poisson", 0, 1),
     ("cart", "absolute_error", 0, 1),
+    ("cart", "gini", 3, 1, ("max_leaf_nodes", 60)),
+    ("cart", "squared_error", 0, 1, ("max_leaf_nodes", 60), ("max_features", 4)),
+    ("cart", "entropy", 2, 1, ("max_features", 2)),
+    ("cart", "gini", 2, 1, ("monotonic", (1, -1, 1, 0, -1, 1, 0, 0, 0))),
+    ("cart", "squared_error", 0, 1, ("monotonic", (-1, 1, 0, 1, 1, -1, 0, 0, 0))),
+    ("cart", "squared_error", 0, 1, ("min_weight_fraction_leaf", 0.02)),
     ("random_cart", "gini", 3, 1),
     ("gain_ratio_cart", "entropy", 3, 1),
     ("id3", "entropy", 4, 1),
@@ -65,7 +71,7 @@ def multiway_problems(algorithms=("id3", "c45"), **options):
 
 def mid_sized(task, seed, n_rows):
     """A column of every kind and two categories, some with gaps, and a target that follows them."""
-    algorithm, impurity, n_classes, n_outputs = task
+    algorithm, impurity, n_classes, n_outputs, *others = task
     rng = np.random.default_rng([seed, TASKS.index(task)])
     n_levels = [0] * len(COLUMNS) + [5, 300 if algorithm == "cart" else 20]
     columns = [make(rng, n_rows) for make in COLUMNS.values()]
@@ -80,7 +86,7 @@ def mid_sized(task, seed, n_rows):
         y = rng.poisson(np.exp(y - y.mean()))
     elif rng.random() < 0.5:
         y = np.round(y * 3)
-    params = {"algorithm": algorithm, "impurity": impurity, "max_depth": 12}
+    params = {"algorithm": algorithm, "impurity": impurity, "max_depth": 12, **dict(others)}
     return Problem(
         X.astype(rng.choice([np.float32, np.float64])),
         n_levels,

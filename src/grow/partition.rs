@@ -131,6 +131,11 @@ impl Grower<'_> {
         children: &mut Vec<Node>,
     ) -> Option<Split> {
         let Choice { mut split, has_missing_rule, .. } = choice;
+        // Only a code beyond its feature's level count can have won the missing values this way.
+        if matches!(split.missing, Missing::Branch(branch) if branch as usize >= split.n_branches())
+        {
+            return None;
+        }
         let (routes, first) = (&mut workspace.routes, children.len());
         routes.find(self.dataset, &split, &node.rows);
         let is_two_way = split.n_branches() == 2

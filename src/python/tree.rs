@@ -1,6 +1,7 @@
 //! A fitted tree as Python sees it.
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -71,8 +72,11 @@ impl PyTree {
         self.0.feature_importances().into_pyarray(py)
     }
 
-    fn branch_shares(&self, node: usize) -> Vec<f64> {
-        self.0.branch_shares(node).map(|(_, share)| share).collect()
+    fn branch_shares(&self, node: usize) -> PyResult<Vec<f64>> {
+        if node >= self.0.n_nodes() {
+            return Err(PyIndexError::new_err("no such node"));
+        }
+        Ok(self.0.branch_shares(node).map(|(_, share)| share).collect())
     }
 
     fn node_classes<'py>(&self, py: Python<'py>) -> Table<'py, i64> {
