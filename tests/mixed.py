@@ -1,5 +1,7 @@
 """Random tables with every kind of column, trees fitted to them, and rows that try their edges."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,8 @@ from rtree.pruning import CostComplexity
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
 
 AWKWARD = ["p,q", "", "it's", 'a"b\\c', "<b>$x$", "naïve"]
+# What a database driver gives for a NUMERIC column.
+DECIMALS = [Decimal(1), Decimal("2.0")]
 SIZES = ["small", "medium", "large", "huge"]
 
 MODELS = {

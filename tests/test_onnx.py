@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixed import AWKWARD, column
+from mixed import AWKWARD, DECIMALS, column
+from rtree._export.onnx import graph
+from rtree.ensemble import ExtraTreesRegressor
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
 from shipping import assert_onnx_agrees, onnx_session
 
@@ -42,6 +44,11 @@ def test_missing_values_among_equal_leaves(like):
     assert_onnx_agrees(ID3Classifier().fit(X, [*y, y["abcde".index(like)]]), X)
 
 
+def test_a_forests_sum_does_not_overflow():
+    X = column(range(3))
+    assert_onnx_agrees(ExtraTreesRegressor(3).fit(X, [1e308, 1.7e308, 1.1]), X)
+
+
 def test_hundreds_of_levels():
     X = pd.DataFrame({"x": [f"level {code}" for code in range(300)] * 8})
     for cls in (DecisionTreeClassifier, ID3Classifier):
@@ -50,7 +57,14 @@ def test_hundreds_of_levels():
 
 @pytest.mark.parametrize(
     "labels",
-    [[False, True], np.uint8([3, 200]), np.int16([-1, 1]), np.float32([1, 2]), ["a", "a"]],
+    [
+        [False, True],
+        np.uint8([3, 200]),
+        np.int16([-1, 1]),
+        np.float32([1, 2]),
+        ["a", "a"],
+        DECIMALS,
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("cls", [DecisionTreeClassifier, C45Classifier])
@@ -70,3 +84,17 @@ def test_labels_of_any_type(cls, labels):
 def test_refusals(X, message):
     with pytest.raises(ValueError, match=message):
         DecisionTreeClassifier().fit(pd.DataFrame(X), [0, 1]).to_onnx()
+
+
+def test_a_model_too_large_for_the_format_is_refused(monkeypatch):
+    monkeypatch.setattr(graph, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="at most 1,000 bytes"):
+        DecisionTreeRegressor().fit(column(range(100)), range(100)).to_onnx()
+
+
+def test_a_tree_too_deep_for_onnxruntime_is_refused():
+    X = column(range(10_002))
+    model = DecisionTreeClassifier().fit(X, X[:, 0] % 2)
+    with pytest.raises(ValueError, match="10,001 deep; the limit is 10,000"):
+        model.to_onnx()
+    assert_onnx_agrees(model.set_params(max_depth=10_000).fit(X, X[:, 0] % 2), X[::500])

@@ -18,7 +18,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 
-from mixed import AWKWARD, column
+from mixed import AWKWARD, DECIMALS, column
 from rtree.ensemble import ExtraTreesRegressor, RandomForestClassifier
 from rtree.io import load
 from rtree.pruning import CostComplexity, ErrorBased
@@ -86,6 +86,7 @@ def test_a_random_state_goes_on_where_it_stopped(path):
         np.array([False, True]),
         np.uint64([0, 2**64 - 1]),
         np.float32([1, 2]),
+        np.array(DECIMALS),
         np.array([1, 2], ">i2"),
     ],
     ids=lambda labels: labels.dtype.str,
@@ -93,7 +94,9 @@ def test_a_random_state_goes_on_where_it_stopped(path):
 def test_labels_and_levels_keep_their_types(labels, path):
     frame = pd.DataFrame({"x": pd.Categorical(pd.Series(labels.tolist(), dtype=object))})
     model = DecisionTreeClassifier().fit(frame, labels)
-    assert_same_model(reloaded(model, path), model, frame)
+    for twin in (reloaded(model, path), pickle.loads(pickle.dumps(model))):
+        assert_same_model(twin, model, frame)
+        assert repr(twin.classes_) == repr(model.classes_)
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1, 1e300])

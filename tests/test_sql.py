@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixed import AWKWARD, column, fitted
+from mixed import AWKWARD, DECIMALS, column, fitted
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
 from shipping import DIALECTS, assert_sql_agrees, in_duckdb, in_sqlite
 from textbook import tennis
@@ -86,7 +86,9 @@ def test_integers_beyond_the_precision_of_a_double(dialect):
 
 
 @every_dialect
-@pytest.mark.parametrize("labels", [[False, True], [-1, 2**40], [1.0, 2.0], ["a", "a"]], ids=str)
+@pytest.mark.parametrize(
+    "labels", [[False, True], [-1, 2**40], [1.0, 2.0], ["a", "a"], DECIMALS], ids=str
+)
 def test_labels_of_any_type(dialect, labels):
     X = pd.DataFrame({"x": [1, 1, 2, 2, np.nan]})
     assert_sql_agrees(C45Classifier().fit(X[:4], np.repeat(labels, 2)), X, dialect)
@@ -145,6 +147,7 @@ def test_the_probability_of_two_classes_is_the_second_by_default():
         ({"x": [0, 1, 2]}, [0, 1, 2], {"output": "probability"}, "needs a label among 0, 1, 2"),
         ({"x": [0, 1]}, [[0, 1], [1, 0]], {}, "target must be one of"),
         ({"x": [0, 1], "X": [0, 0]}, [0, 1], {}, "differs only in case"),
+        ({"x": [0, 1]}, np.uint64([0, 2**63]), {"dialect": "sqlite"}, "would round the integer"),
         ({"": [0, 1]}, [0, 1], {}, "name is empty"),
         ({"x": ["a\0b", "c\0d"]}, [0, 1], {}, "NUL character"),
         ({"x": pd.Categorical(["a", 1])}, [0, 1], {}, "mix"),

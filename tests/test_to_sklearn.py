@@ -74,6 +74,13 @@ def test_neighbours_in_float32_are_not_refused():
     assert model.to_sklearn().predict(X).tolist() == list(range(9))
 
 
+@pytest.mark.parametrize("decimals", [1, 2, 5])
+def test_decimals_on_a_threshold_stay_on_their_side(decimals):
+    X = column(np.arange(-500, 500) / 10**decimals)
+    model = DecisionTreeRegressor().fit(X[::2], X[::2, 0])
+    np.testing.assert_array_equal(model.to_sklearn().apply(X), model.apply(X))
+
+
 def test_values_that_float32_would_merge_are_refused():
     X = pd.DataFrame({"time": 1_800_000_000 + np.arange(0, 40, 10)})
     model = DecisionTreeClassifier().fit(X, [0, 0, 1, 1])

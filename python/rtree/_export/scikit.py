@@ -17,7 +17,7 @@ from rtree._input.schema import Feature, Output, Schema
 from rtree._native import Tree
 
 if TYPE_CHECKING:
-    from rtree._native import Floats
+    from rtree._native import Floats, Integers
 
 # Criteria that scikit-learn lacks. They matter only if the copy is fitted again.
 _NEAREST_CRITERION = {"gain_ratio": "entropy", "classification_error": "gini"}
@@ -92,7 +92,7 @@ def _tree(stump: Any, outline: Outline, allow_rounding: bool) -> Any:
     first_child = arrays["child_starts"][splits]
     nodes["left_child"][splits] = arrays["children"][first_child]
     nodes["right_child"][splits] = arrays["children"][first_child + 1]
-    nodes["threshold"][splits] = _thresholds(outline, allow_rounding)[splits]
+    nodes["threshold"][splits] = _thresholds(outline, splits, allow_rounding)
     nodes["missing_go_to_left"] = arrays["missing_branch"] == 0
     for node in splits[np.isnan(arrays["threshold"][splits])].tolist():
         _split_booleans(nodes[node], outline, outline.branches(node))
@@ -124,18 +124,32 @@ def _split_booleans(record: Any, outline: Outline, branches: list[Branch]) -> No
     record["missing_go_to_left"] = left.condition.missing
 
 
-def _thresholds(outline: Outline, allow_rounding: bool) -> Floats:
+def _thresholds(outline: Outline, splits: Integers, allow_rounding: bool) -> Floats:
     """The thresholds, if rounding to float32 moves no training value across one."""
-    threshold, margin = outline.arrays["threshold"], outline.arrays["margin"]
+    threshold, margin = outline.arrays["threshold"][splits], outline.arrays["margin"][splits]
     with np.errstate(over="ignore", invalid="ignore"):
         below, above = ((threshold + side).astype(np.float32) for side in (-margin, margin))
     is_crossed = np.isfinite(threshold) & ((below > threshold) | (above <= threshold))
     if is_crossed.any() and not allow_rounding:
-        node = is_crossed.argmax()
-        name = outline.features[outline.arrays["feature"][node]].name
+        first = is_crossed.argmax()
+        name = outline.features[outline.arrays["feature"][splits[first]]].name
         raise ValueError(
             f"scikit-learn rounds its input to float32, which may move values of {name!r} across "
-            f"the threshold {threshold.item(node)!r}; rescale or round that column and fit again, "
+            f"the threshold {threshold.item(first)!r}; rescale or round that column and fit again, "
             "use to_onnx, or accept this with allow_rounding=True"
         )
-    return threshold
+    return _keep_decimals_in_place(threshold, margin)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _keep_decimals_in_place(threshold: Floats, margin: Any) -> Floats:
+    """In data such as 0.1 and 0.5, a new row is often the threshold itself, and 0.3 in float32 is
+    above 0.3. Such a threshold moves by less than a float32's step, so that the row does not."""
+    narrow = threshold.astype(np.float32)
+    decimal, rounded = narrow.astype(str).astype(np.float64), narrow.astype(np.float64)
+    is_decimal = np.abs(decimal - threshold) <= 1e-14 * (np.abs(threshold) + margin)
+    goes_left = decimal <= threshold
+    is_crossed = goes_left != (rounded <= threshold)
+    has_room = margin > 2 * np.abs(np.spacing(narrow))
+    moved = np.where(goes_left, rounded, np.nextafter(rounded, -np.inf))
+    return np.where(is_decimal & is_crossed & has_room, moved, threshold)

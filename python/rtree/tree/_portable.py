@@ -75,8 +75,8 @@ class PortableMixin(Model):
         """The same model as scikit-learn's own estimator, for tools such as shap and dtreeviz.
 
         Features must be numbers or booleans, and the tree not C4.5's. scikit-learn rounds its
-        input to float32; a tree that may then send a training row elsewhere is refused, unless
-        `allow_rounding`.
+        input to float32, so a value within about 1e-7 of a threshold may change sides. A tree in
+        which a training value may do so is refused, unless `allow_rounding`.
         """
         self._check_fitted()
         cls, parameters = self._sklearn_equivalent()

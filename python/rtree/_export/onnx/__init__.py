@@ -19,9 +19,12 @@ def to_onnx(trees: Sequence[Tree], schema: Schema, outputs: Sequence[Output]) ->
     """The model that predicts the mean of the trees' values."""
     graph = Graph()
     codes = read_codes(graph, schema.features)
-    values = graph.total(tree_values(graph, Outline(t, schema, outputs), codes) for t in trees)
+    # As in the core, a power of two keeps a forest's sum from overflowing.
+    scale = 0.5 ** len(trees).bit_length() if len(trees) > 1 else 1.0
+    outlines = (Outline(tree, schema, outputs) for tree in trees)
+    values = graph.total(tree_values(graph, outline, codes, scale) for outline in outlines)
     if len(trees) > 1:
-        values = graph.apply("Div", values, graph.constant(len(trees)))
+        values = graph.apply("Div", values, graph.constant(len(trees) * scale))
 
     if outputs[0].classes is None:
         row_shape = [len(outputs)] if len(outputs) > 1 else []
@@ -45,7 +48,9 @@ def _labels(output: Output) -> NDArray[Any]:
     assert output.classes is not None
     if isinstance(output.classes[0], str):
         return output.classes.astype(object)
-    labels = np.array(output.classes.tolist()) if output.classes.dtype == object else output.classes
+    labels = output.classes
+    if labels.dtype == object:
+        labels = np.array([float(label) if label % 1 else int(label) for label in labels])
     if labels.dtype.kind not in "biuf" or labels.itemsize > 8:
         raise ValueError(f"the classes of {output.name!r} are numbers too large for ONNX")
     return labels.astype(labels.dtype.newbyteorder("="))

@@ -12,6 +12,8 @@ from onnx import helper, numpy_helper
 ML = "ai.onnx.ml"
 # The first versions that have TreeEnsemble, so that as many runtimes as possible read the model.
 _OPSETS, _IR_VERSION = {"": 21, ML: 5}, 10
+# Protocol buffers end at 2 GiB. The rest is room for names and framing.
+MAX_BYTES = 2_000_000_000
 
 
 class Graph:
@@ -22,6 +24,7 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self._inputs: dict[str, onnx.ValueInfoProto] = {}
         self._outputs: list[onnx.ValueInfoProto] = []
+        self._n_bytes = 0
 
     def input(self, name: str, dtype: DTypeLike, *row_shape: int) -> str:
         self._inputs[name] = _described(name, dtype, row_shape)
@@ -34,7 +37,9 @@ class Graph:
 
     def constant(self, values: ArrayLike, dtype: DTypeLike = np.float64) -> str:
         name = self._unused(f"constant{len(self._constants)}")
-        self._constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
+        array = np.asarray(values, dtype)
+        self._count(array.nbytes)
+        self._constants.append(numpy_helper.from_array(array, name))
         return name
 
     def integers(self, values: ArrayLike) -> str:
@@ -47,6 +52,7 @@ class Graph:
         name = self._unused(f"{operator}{len(self._nodes)}")
         node = helper.make_node(operator, inputs, [name], domain=domain)
         node.attribute.extend(_attribute(k, v) for k, v in attributes.items() if v is not None)
+        self._count(node.ByteSize())
         self._nodes.append(node)
         return name
 
@@ -65,6 +71,14 @@ class Graph:
         return helper.make_model(
             graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="rtree"
         )
+
+    def _count(self, n_bytes: int) -> None:
+        self._n_bytes += n_bytes
+        if self._n_bytes > MAX_BYTES:
+            raise ValueError(
+                f"an ONNX model holds at most {MAX_BYTES:,} bytes, and this one needs more; use "
+                "fewer or smaller trees"
+            )
 
     def _unused(self, name: str) -> str:
         """Inputs are named after the user's columns, which may be called anything."""

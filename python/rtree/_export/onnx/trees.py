@@ -13,9 +13,11 @@ from rtree._export.onnx.graph import ML, Graph
 from rtree._export.outline import Branch, Condition, Interval, Levels, Outline
 
 if TYPE_CHECKING:
-    from rtree._native import Arrays, Integers
+    from rtree._native import Arrays, Floats, Integers
 
 _AT_MOST, _MEMBER = 0, 6
+# onnxruntime recurses as it loads a tree, and crashes on one of three times this depth.
+_MAX_DEPTH = 10_000
 # The attributes of TreeEnsemble that have an entry for each test, less their prefix.
 _TEST = np.dtype(
     [
@@ -31,16 +33,22 @@ _TEST = np.dtype(
 )
 
 
-def tree_values(graph: Graph, outline: Outline, codes: str) -> str:
-    """Rows by the entries of a node's value."""
+def tree_values(graph: Graph, outline: Outline, codes: str, scale: float) -> str:
+    """Rows by the entries of a node's value, times `scale`."""
+    if outline.tree.depth > _MAX_DEPTH:
+        raise ValueError(
+            f"to_onnx cannot write a tree {outline.tree.depth:,} deep; the limit is "
+            f"{_MAX_DEPTH:,}. Prune it, or set max_depth"
+        )
+    values = outline.arrays["value"] * scale
     if outline.divides_rows:
-        return _blend_leaves(graph, outline, codes)
+        return _blend_leaves(graph, outline, codes, values)
     # The operator finds only the leaf, whose value is then looked up. So one copy of the tree
     # serves every class, and no two leaves are equal: onnxruntime merges tests that lead to equal
     # leaves, and then misroutes missing values.
     found = graph.apply("TreeEnsemble", codes, domain=ML, **_Tests(outline).attributes())
     leaves = graph.apply("Cast", graph.columns(found, 0), to=TensorProto.INT64)
-    return graph.apply("Gather", graph.constant(outline.arrays["value"][outline.leaves]), leaves)
+    return graph.apply("Gather", graph.constant(values[outline.leaves]), leaves)
 
 
 class _Tests:
@@ -121,7 +129,7 @@ def _bounds(condition: Condition) -> tuple[float, float]:
     return low, condition.up_to.value if condition.up_to else math.inf
 
 
-def _blend_leaves(graph: Graph, outline: Outline, codes: str) -> str:
+def _blend_leaves(graph: Graph, outline: Outline, codes: str, values: Floats) -> str:
     """Passes each row's shares down the tree, a whole level at a time, and sums over the leaves."""
     levels = defaultdict(list)
     for _, depth, branch, _ in outline.walk():
@@ -148,6 +156,5 @@ def _blend_leaves(graph: Graph, outline: Outline, codes: str) -> str:
         shares, places = factors, {branch.child: place for place, branch in enumerate(branches)}
         if leaves := list(filter(outline.is_leaf, places)):
             reached = graph.columns(shares, [places[leaf] for leaf in leaves])
-            values = graph.constant(outline.arrays["value"][leaves])
-            parts.append(graph.apply("MatMul", reached, values))
+            parts.append(graph.apply("MatMul", reached, graph.constant(values[leaves])))
     return graph.total(parts)

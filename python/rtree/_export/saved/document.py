@@ -4,6 +4,7 @@ import json
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -168,5 +169,5 @@ def _read_output(reader: Reader, saved: Any) -> Output:
 
 def _are_distinct_scalars(values: Sequence[Any]) -> bool:
     return all(
-        isinstance(value, str | int | float | np.number) and value == value for value in values
+        isinstance(value, str | Number | np.bool_) and value == value for value in values
     ) and len(set(values)) == len(values)

@@ -8,6 +8,7 @@ import inspect
 import math
 import re
 import reprlib
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ _CONFIGURABLE: dict[str, type] = {
     cls.__name__: cls
     for cls in [*PRUNERS.values(), *(getattr(model_selection, name) for name in _SPLITTERS)]
 }
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?(E[-+]\d{1,3})?")
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|U[1-9]\d{0,7}|O)")
 
 
@@ -57,6 +59,8 @@ class Writer:
             return value
         if cls is float:
             return value if math.isfinite(value) else {"float": repr(value)}
+        if cls is Decimal and _DECIMAL.fullmatch(str(value)):
+            return {"decimal": str(value)}
         if cls in (list, tuple):
             items = [self.write(item, name) for item in value]
             return items if cls is list else {"tuple": items}
@@ -112,6 +116,8 @@ class Reader:
         match list(saved.items()):
             case [("float", "nan" | "inf" | "-inf" as text)]:
                 return float(text)
+            case [("decimal", str(text))] if _DECIMAL.fullmatch(text):
+                return Decimal(text)
             case [("tuple", list(items))]:
                 return tuple(self.read(items))
             case [("dict", list(pairs))]:

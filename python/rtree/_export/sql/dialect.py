@@ -147,6 +147,11 @@ class SQLite(Dialect):
         text = f"{number:.19g}"
         return text if "." in text or "e" in text else text + ".0"
 
+    def literal(self, value: Any) -> str:
+        if isinstance(value, int | np.integer) and not -(2**63) <= int(value) < 2**63:
+            raise ValueError(f"SQLite would round the integer {value}; fit on it as text instead")
+        return super().literal(value)
+
     def _and_not_nan(self, column: str) -> str:
         return ""
 
