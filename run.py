@@ -1,9 +1,9 @@
 """Sets up `.venv`, builds rtree into it, and runs one of the project's jobs.
 
-    python run.py demo             train and print a tree
-    python run.py test [ARGS]      all tests, Rust and Python; ARGS go to pytest
-    python run.py lint             rustfmt, clippy, ruff and mypy
-    python run.py bench [NAME...]  benchmarks; `bench --help` lists them
+    python run.py demo               train and print a tree
+    python run.py test [ARGS]        all tests, Rust and Python; ARGS go to pytest
+    python run.py lint               rustfmt, clippy, ruff and mypy
+    python run.py bench [NAME ARGS]  the benchmark benches/NAME.py; by default `speed`
 
 It needs only Python 3.11+ and Rust.
 """
@@ -58,9 +58,9 @@ def lint() -> None:
     module("mypy")
 
 
-def bench(*names: str) -> None:
+def bench(name: str = "speed", *arguments: str) -> None:
     install("test", "bench")
-    call(PYTHON, "benches/speed.py", *names)
+    call(PYTHON, f"benches/{name}.py", *arguments)
 
 
 JOBS = {"demo": demo, "test": test, "lint": lint, "bench": bench}

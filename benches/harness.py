@@ -4,6 +4,16 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 
+import sklearn.tree
+
+import rtree.tree
+
+
+def trees_for(y, **params):
+    """Our tree and scikit-learn's: regressors if `y` holds floats."""
+    name = "DecisionTreeRegressor" if y.dtype.kind == "f" else "DecisionTreeClassifier"
+    return [getattr(library.tree, name)(**params) for library in (rtree, sklearn)]
+
 
 def best_time(call: Callable[[], object], budget: float = 2.0, most_runs: int = 2000) -> float:
     """The least seconds that `call` took, over as many runs as start within `budget` seconds."""
