@@ -17,7 +17,7 @@ pub use binning::{Binning, MISSING_BIN};
 pub use bins::{BinPositions, Bins, LANES};
 pub use dataset::Dataset;
 pub use histogram::{Histogram, Origin, Tally};
-pub use sorted::{Column, DROPPED, Entry, Shard, Sorted};
+pub use sorted::{Column, DROPPED, Entry, Heirs, Shard, Sorted};
 pub use sorter::Sorter;
 pub use tile::FeatureHistogram;
 

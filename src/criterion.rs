@@ -24,7 +24,7 @@ pub use median::MedianSweep;
 pub use sweep::{EntropySweep, GeneralSweep, GiniSweep, Side, Sweep, VarianceSweep, with_sweep};
 pub use tolerance::Tolerance;
 
-use crate::data::{Targets, unit_scale};
+use crate::data::{Targets, extremes, unit_scale};
 use crate::params::Impurity;
 
 pub const ROWS: usize = 0;
@@ -95,7 +95,7 @@ impl Criterion {
             (self.weight_scale, self.weight_range) = (1.0, 1.0);
             return None;
         }
-        let (lightest, heaviest) = numbers::extremes(weights);
+        let (lightest, heaviest) = extremes(weights);
         let scale = unit_scale(heaviest);
         (self.weight_scale, self.weight_range) = (scale, heaviest / lightest);
         self.weights.extend(weights.iter().map(|weight| weight * scale));

@@ -1,9 +1,11 @@
 //! What a tree is grown from: borrowed feature values, targets, and weighted rows.
 
+mod extremes;
 mod matrix;
 mod rows;
 mod targets;
 
+pub use extremes::{extremes, finite_extremes};
 pub use matrix::{Cells, Column, Compressed, Matrix, with_cells};
 pub use rows::Rows;
 pub use targets::Targets;

@@ -15,12 +15,12 @@ pub mod working;
 pub use node::Node;
 
 pub use crate::columns::Dataset;
-use crate::columns::Sorter;
+use crate::columns::{Sorted, Sorter};
 use crate::criterion::{Criterion, WEIGHT};
 use crate::data::Rows;
 use crate::error::{Result, ensure};
 use crate::parallel::Interrupt;
-use crate::params::{Algorithm, Params};
+use crate::params::{Algorithm, Impurity, Params};
 use crate::splitter::{Cases, Choice, FeatureOrder, Limits, Search, Source};
 use crate::tree::{Header, NodeStats, Tree};
 use describe::Describer;
@@ -52,6 +52,8 @@ pub struct Grower<'a> {
     pub header: Header,
     root_weight: f64,
     cases: Option<Cases<'a>>,
+    /// See [`crate::columns::Heirs::pairs_take_first`].
+    pairs_take_first: bool,
 }
 
 /// One task's buffers, and the node that it is working on.
@@ -60,6 +62,8 @@ pub struct Workspace<'a> {
     order: FeatureOrder,
     sorter: Sorter,
     routes: partition::Routes,
+    /// The buffers of sorted columns that no node needs any more.
+    spares: Vec<Sorted>,
 }
 
 impl<'a> Grower<'a> {
@@ -79,7 +83,11 @@ impl<'a> Grower<'a> {
             tie_order: params.tie_order.clone(),
         };
         let cases = (params.algorithm == Algorithm::C45).then(|| Cases::new(dataset, rows));
-        Ok(Self { dataset, params, interrupt, header, root_weight: rows.total_weight(), cases })
+        let pairs_take_first = params.algorithm == Algorithm::Cart
+            && params.max_features.is_none()
+            && params.monotonic.is_empty();
+        let root_weight = rows.total_weight();
+        Ok(Self { dataset, params, interrupt, header, root_weight, cases, pairs_take_first })
     }
 
     pub fn workspace(&self) -> Workspace<'a> {
@@ -88,6 +96,7 @@ impl<'a> Grower<'a> {
             order: FeatureOrder::new(self.dataset.matrix.n_features()),
             sorter: Sorter::default(),
             routes: partition::Routes::default(),
+            spares: Vec::new(),
         }
     }
 
@@ -102,9 +111,23 @@ impl<'a> Grower<'a> {
         }
         let uses_bins = self.update_index(node, &mut describer.criterion, sorter);
         let criterion = &describer.criterion;
-        let choice =
-            self.search(node, criterion, node.index.source(uses_bins)).best(order, sorter)?;
-        self.is_worthwhile(choice.gain, criterion).then_some(choice)
+        let source = node.index.source(uses_bins);
+        let choice = self.search(node, criterion, source).best(order, sorter)?;
+        if !self.is_worthwhile(choice.gain, criterion) {
+            return None;
+        }
+        if criterion.impurity == Impurity::ClassificationError
+            && choice.gain <= criterion.error_of(choice.gain)
+        {
+            // All splits tie, as at most nodes. The first cuts off one row, which would make the
+            // tree as deep as it has rows, so Gini decides.
+            let mut gini = Criterion::new(Impurity::Gini, criterion.outputs.len());
+            gini.load(&self.dataset.targets, &node.rows, &node.weights);
+            gini.prepare_search(true);
+            let by_gini = self.search(node, &gini, source).best(order, sorter)?;
+            return Some(Choice { gain: 0.0, ..by_gini });
+        }
+        Some(choice)
     }
 
     /// The search of a node whose targets `criterion` holds, prepared for it.

@@ -5,7 +5,7 @@ use crate::data::{Matrix, Targets};
 use crate::params::{Algorithm, Params, Tuning};
 
 /// Sorting a value costs about as much as handing this many down to a child.
-const SORTING_COST: usize = 8;
+const SORTING_COST: usize = 4;
 
 /// Sorted columns take eight bytes a value. Beyond this many values, they may take only as many
 /// bytes as there are values in the whole matrix.
@@ -57,7 +57,7 @@ impl Plan {
             max_presorted_rows: max_presorted_cells / stored_per_row,
             max_depth: params.max_depth.unwrap_or(u32::MAX),
             max_bins: max_bins.unwrap_or(255).clamp(1, 255),
-            task_cells: task_cells.unwrap_or(1 << 15).max(1),
+            task_cells: task_cells.unwrap_or(1 << 14).max(1),
             n_searched,
             n_features,
             density: matrix.n_stored() as f64 / (n_rows as f64 * n_features as f64),
@@ -74,9 +74,7 @@ impl Plan {
     pub fn suits_histogram(&self, n_rows: usize, depth: u32, n_classes: usize) -> bool {
         // Sorting is repaid by the levels below it, so the last few put it off for longer.
         let levels_left = (self.max_depth.saturating_sub(depth) as usize).clamp(1, 4);
-        let least = self
-            .min_histogram_rows
-            .unwrap_or(knob(0, 300) + knob(1, 40) * self.bin_width(n_classes));
+        let least = self.min_histogram_rows.unwrap_or(200 + 40 * self.bin_width(n_classes));
         self.has_ceilings && n_rows >= least / 4 * levels_left
     }
 
@@ -84,7 +82,7 @@ impl Plan {
     /// be far above that of the node's values.
     pub fn makes_histogram(&self, n_rows: usize, depth: u32, n_classes: usize) -> bool {
         self.n_searched == self.n_features
-            && n_rows >= self.min_histogram_rows.unwrap_or(knob(2, 128) * self.bin_width(n_classes))
+            && n_rows >= self.min_histogram_rows.unwrap_or(128 * self.bin_width(n_classes))
             && self.suits_histogram(n_rows, depth, n_classes)
             && self.has_levels_below(depth)
     }
@@ -110,11 +108,4 @@ impl Plan {
     pub fn n_tasks(&self, n_cells: usize) -> usize {
         if n_cells < 2 * self.task_cells { 1 } else { (n_cells / self.task_cells).min(64) }
     }
-}
-
-pub fn knob(i: usize, d: usize) -> usize {
-    static K: std::sync::LazyLock<Vec<Option<usize>>> = std::sync::LazyLock::new(|| {
-        (0..10).map(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap())).collect()
-    });
-    K[i].unwrap_or(d)
 }

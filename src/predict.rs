@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ndarray::ArrayView2;
+
 use crate::data::{Cells, Matrix, with_cells};
 use crate::error::{Result, ensure};
 use crate::parallel::{self, Interrupt};
@@ -15,35 +17,77 @@ pub const DIVIDED: u32 = u32::MAX;
 
 /// Writes the leaf, or [`DIVIDED`], of each row from `first_row` on.
 pub fn find_leaves(structure: &Structure, matrix: &Matrix, first_row: usize, leaves: &mut [u32]) {
-    with_cells!(matrix, |cells| descend(leaves, |i, node| {
-        structure.step(node, |feature| Cells::get(cells, first_row + i, feature))
-    }));
+    fn in_flat_rows<T: Copy + Into<f64>>(
+        cells: &ArrayView2<T>,
+        first_row: usize,
+        structure: &Structure,
+        leaves: &mut [u32],
+    ) {
+        let stride = cells.ncols();
+        let flat = &cells.as_slice().unwrap_or_default()[first_row * stride..];
+        descend_tree(structure, leaves, move |i, feature| flat[i * stride + feature].into());
+    }
+
+    match matrix {
+        Matrix::F32(cells) if cells.is_standard_layout() => {
+            in_flat_rows(cells, first_row, structure, leaves)
+        }
+        Matrix::F64(cells) if cells.is_standard_layout() => {
+            in_flat_rows(cells, first_row, structure, leaves)
+        }
+        _ => with_cells!(matrix, |cells| {
+            descend_tree(structure, leaves, |i, feature| Cells::get(cells, first_row + i, feature))
+        }),
+    }
 }
 
-/// Writes where each of many descents ends. `step(descent, node)` is like [`Structure::step`].
+/// [`descend`], all in one tree.
+pub fn descend_tree(
+    structure: &Structure,
+    leaves: &mut [u32],
+    value_of: impl Fn(usize, usize) -> f64,
+) {
+    match structure.is_plain() {
+        true => descend::<true>(leaves, |_| structure, value_of),
+        false => descend::<false>(leaves, |_| structure, value_of),
+    }
+}
+
+/// Writes where each of many descents ends. `value_of(descent, feature)` reads its row.
 ///
-/// Each step waits for a load, so several descents go side by side and hide each other's waits.
-#[inline]
-pub fn descend(leaves: &mut [u32], step: impl Fn(usize, usize) -> Option<usize>) {
-    const LANES: usize = 8;
-    for (group, leaves) in leaves.chunks_mut(LANES).enumerate() {
-        let mut nodes = [0; LANES];
-        let mut is_divided = [false; LANES];
-        let mut is_moving = true;
-        while is_moving {
-            is_moving = false;
-            for (lane, node) in nodes.iter_mut().enumerate().take(leaves.len()) {
-                match step(group * LANES + lane, *node) {
-                    Some(next) => {
-                        is_moving |= next != *node;
-                        *node = next;
-                    }
-                    None => is_divided[lane] = true,
-                }
+/// Each step waits for a load, so many descents go side by side and hide each other's waits. They
+/// step in rounds with no branch to guess, and those that have ended leave between rounds.
+#[inline(never)]
+pub fn descend<'a, const IS_PLAIN: bool>(
+    leaves: &mut [u32],
+    tree_of: impl Fn(usize) -> &'a Structure,
+    value_of: impl Fn(usize, usize) -> f64,
+) {
+    const TOGETHER: usize = 64;
+    const STEPS_IN_ROUND: usize = 4;
+    let mut places = [(0, 0); TOGETHER];
+    let (mut waiting, mut n_moving) = (0..leaves.len(), 0);
+    while n_moving > 0 || !waiting.is_empty() {
+        for (place, descent) in places[n_moving..].iter_mut().zip(&mut waiting) {
+            (*place, n_moving) = ((descent as u32, 0), n_moving + 1);
+        }
+        let moving = &mut places[..n_moving];
+        for _ in 0..STEPS_IN_ROUND {
+            for (descent, node) in &mut *moving {
+                let (i, at) = (*descent as usize, *node as usize);
+                *node = tree_of(i)
+                    .step_as::<IS_PLAIN>(at, |feature| value_of(i, feature))
+                    .unwrap_or(at) as u32;
             }
         }
-        for (lane, leaf) in leaves.iter_mut().enumerate() {
-            *leaf = if is_divided[lane] { DIVIDED } else { nodes[lane] as u32 };
+        n_moving = 0;
+        for place in 0..moving.len() {
+            let (descent, node) = moving[place];
+            let (i, at) = (descent as usize, node as usize);
+            let is_divided = !IS_PLAIN && tree_of(i).divides(at, |feature| value_of(i, feature));
+            leaves[i] = if is_divided { DIVIDED } else { node };
+            moving[n_moving] = (descent, node);
+            n_moving += usize::from(!is_divided & !tree_of(i).is_leaf(at));
         }
     }
 }
@@ -115,6 +159,13 @@ impl Tree {
     /// Each row's class for each output, row after row.
     pub fn predict_classes(&self, matrix: &Matrix, interrupt: &Interrupt) -> Result<Vec<i64>> {
         let widths = &self.header.output_widths;
+        if widths.len() == 1 && matrix.n_rows() > self.n_nodes() && self.structure.is_plain() {
+            let class_of = |node| self.header.predicted_class(self.stats.value(node));
+            let classes: Vec<u32> = (0..self.n_nodes()).map(class_of).collect();
+            return self.map_rows(matrix, 1, interrupt, |_, leaf, out, _| {
+                out[0] = classes[leaf as usize].into();
+            });
+        }
         self.map_rows(matrix, widths.len(), interrupt, |row, leaf, out, blend| {
             let value = self.row_value(matrix, row, leaf, blend);
             for (class, probabilities) in out.iter_mut().zip(self.header.outputs(value)) {
@@ -149,7 +200,7 @@ impl Tree {
     }
 
     /// The value of the row's leaf or, built in `blend`, the weighted mean over its leaves.
-    #[inline]
+    #[inline(always)]
     pub fn row_value<'a>(
         &'a self,
         matrix: &Matrix,
@@ -157,9 +208,15 @@ impl Tree {
         leaf: u32,
         blend: &'a mut Vec<f64>,
     ) -> &'a [f64] {
-        if leaf != DIVIDED {
-            return self.stats.value(leaf as usize);
+        if leaf == DIVIDED {
+            self.blend(matrix, row, blend)
+        } else {
+            self.stats.value(leaf as usize)
         }
+    }
+
+    #[inline(never)]
+    fn blend<'a>(&self, matrix: &Matrix, row: usize, blend: &'a mut Vec<f64>) -> &'a [f64] {
         blend.clear();
         blend.resize(self.stats.width, 0.0);
         self.visit_path(matrix, row, |node, share| {

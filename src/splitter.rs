@@ -244,8 +244,23 @@ impl Search<'_> {
         sorter.column(self.dataset, feature as usize, self.node.rows, common)
     }
 
-    #[inline]
+    /// Columns come in the order of their ranks. On small nodes most are dismissed here, for less
+    /// than the full search takes to set out.
+    #[inline(always)]
     fn search_column<S: Sweep>(
+        &self,
+        sweep: &mut S,
+        column: Column,
+        rank: u32,
+        found: &mut Findings,
+    ) {
+        if found.record.to_beat().is_none_or(|gain| self.may_reach(sweep, column, gain)) {
+            self.search_column_fully(sweep, column, rank, found);
+        }
+    }
+
+    #[inline(never)]
+    fn search_column_fully<S: Sweep>(
         &self,
         sweep: &mut S,
         column: Column,

@@ -70,6 +70,7 @@ impl Header {
     }
 
     /// The class predicted from one output's probabilities.
+    #[inline]
     pub fn predicted_class(&self, probabilities: &[f64]) -> u32 {
         let keep_best = |margin: f64| {
             move |best: u32, class: u32| {

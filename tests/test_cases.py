@@ -191,3 +191,12 @@ def test_textbook_credit_table():
     tree = DecisionTreeClassifier(max_depth=1).fit(X, list("GBGBGBG"))
     assert tree.tree_.feature[0] == 2
     assert_allclose([tree.tree_.impurity[0], total_loss(tree) / 7], [0.4898, 0.2143], atol=5e-5)
+
+
+def test_classification_error_does_not_cut_off_one_row_at_a_time():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 5))
+    y = X[:, 0] * X[:, 1] + rng.normal(size=3000) > 1
+    tree = DecisionTreeClassifier(criterion="classification_error").fit(X, y)
+    assert tree.score(X, y) == 1
+    assert tree.get_depth() < 100

@@ -97,7 +97,8 @@ def check_against_the_reference(problem):
             # ID3 declines the smallest gains.
             slack = 1e-6 if problem.params["algorithm"] == "id3" else 1e-11
             assert gain == pytest.approx(stump.impurity - left / stump.weight, abs=slack)
-            if stump.split:
+            # Where no cut removes an error, the stump goes by Gini.
+            if stump.split and (gain or problem.params["impurity"] != "classification_error"):
                 assert trial["threshold"] == stump.split.threshold
 
 

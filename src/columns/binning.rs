@@ -107,7 +107,11 @@ impl Binning {
         } else if let Some(grid) = Grid::of_range(sample, max_bins) {
             Self::for_grid(grid, false)
         } else {
-            Self::for_tops(quantile_tops(sample, max_bins - 1).into_iter(), false)
+            // A very common value needs only one bin, so the others get its share of them.
+            let most = (runs.len() / 16).max(sample.len() / 256) + 2;
+            let thinned: Vec<f64> =
+                runs.iter().flat_map(|run| run.iter().take(most)).copied().collect();
+            Self::for_tops(quantile_tops(&thinned, max_bins - 1).into_iter(), false)
         };
         let longest = runs.iter().max_by_key(|run| run.len());
         binning.common = longest.filter(|run| run.len() * 8 >= sample.len()).map(|run| run[0]);

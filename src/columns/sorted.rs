@@ -111,54 +111,80 @@ impl Shard {
         (0..self.spans.len()).map(|index| self.column(index))
     }
 
-    /// Appends the columns of the child that `positions` maps to, which has `n_rows`.
-    fn copy_into(&mut self, positions: &[u32], n_rows: usize, child: &mut Self) {
-        let entries = Cell::from_mut(&mut self.entries[..]).as_slice_of_cells();
-        let (mut start, mut end) = (0, child.n_entries());
-        for span in &self.spans {
+    /// Appends one heir's columns to `copy`, and then leaves only the other's here.
+    fn divide(&mut self, heirs: &Heirs, copy: &mut Self) {
+        let Self { spans, entries } = self;
+        let entries = Cell::from_mut(&mut entries[..]).as_slice_of_cells();
+        let (mut start, mut ends, mut n_kept) = (0, [copy.n_entries(), 0], 0);
+        for index in 0..spans.len() {
+            let span = spans[index];
             let column = &entries[std::mem::replace(&mut start, span.end)..span.end];
-            let needed = end + column.len().min(n_rows) + 1;
-            if child.entries.len() < needed {
-                child.entries.resize(needed.max(child.entries.capacity()), Entry::default());
+            let wants = [heirs.wants_more(0, copy.spans.len()), heirs.wants_more(1, n_kept)];
+            let needed = ends[0] + column.len().min(heirs.n_rows[0]) + 1;
+            if wants[0] && copy.entries.len() < needed {
+                copy.entries.resize(needed.max(copy.entries.capacity()), Entry::default());
             }
-            let room = Cell::from_mut(&mut child.entries[end..]).as_slice_of_cells();
-            if let Some(length) = copy_column(column, positions, n_rows, room) {
-                end += length;
-                child.spans.push(Span { end, ..*span });
+            let room = Cell::from_mut(&mut copy.entries[ends[0]..]).as_slice_of_cells();
+            let rooms = [room, &entries[ends[1]..]];
+            let [copied, kept] = match wants {
+                [true, true] => divide_column::<true, true>(column, heirs, rooms),
+                [true, false] => divide_column::<true, false>(column, heirs, rooms),
+                [false, true] => divide_column::<false, true>(column, heirs, rooms),
+                [false, false] => break,
+            };
+            ends = [ends[0] + copied, ends[1] + kept];
+            if copied > 0 {
+                copy.spans.push(Span { end: ends[0], ..span });
+            }
+            if kept > 0 {
+                spans[n_kept] = Span { end: ends[1], ..span };
+                n_kept += 1;
             }
         }
-    }
-
-    /// Like [`Self::copy_into`], in place.
-    fn narrow(&mut self, positions: &[u32], n_rows: usize) {
-        let entries = Cell::from_mut(&mut self.entries[..]).as_slice_of_cells();
-        let (mut start, mut end) = (0, 0);
-        self.spans.retain_mut(|span| {
-            let column = &entries[std::mem::replace(&mut start, span.end)..span.end];
-            let length = copy_column(column, positions, n_rows, &entries[end..]);
-            end += length.unwrap_or(0);
-            span.end = end;
-            length.is_some()
-        });
+        if heirs.n_rows[1] > 0 {
+            spans.truncate(n_kept);
+        }
     }
 }
 
-/// Copies and renumbers the entries that a child keeps, and counts them unless they are constant.
-/// Every entry is written, and the dropped ones are overwritten, because a branch would be a guess.
-#[inline]
-fn copy_column(
-    column: &[Cell<Entry>],
-    positions: &[u32],
-    n_rows: usize,
-    room: &[Cell<Entry>],
-) -> Option<usize> {
-    let mut length = 0;
-    for entry in column {
-        let (entry, position) = (entry.get(), positions[entry.get().position()]);
-        room[length].set(Entry::new(entry.key(), position));
-        length += usize::from(position != DROPPED);
+/// Two children of a node: one gets a copy of its columns, and one gets the columns themselves.
+pub struct Heirs<'a> {
+    /// For each of the node's positions, the position in each heir or [`DROPPED`].
+    pub positions: &'a [[u32; 2]],
+    /// Zero for an heir that is absent.
+    pub n_rows: [usize; 2],
+    /// Whether a node of two rows is sure to split on the first column that varies.
+    pub pairs_take_first: bool,
+}
+
+impl Heirs<'_> {
+    #[inline]
+    fn wants_more(&self, heir: usize, n_columns: usize) -> bool {
+        self.n_rows[heir] > if self.pairs_take_first && n_columns > 0 { 2 } else { 0 }
     }
-    varies(&room[..length], n_rows, |entry| entry.get().key()).then_some(length)
+}
+
+/// Copies and renumbers the entries that each heir keeps, and counts them unless they are constant.
+/// Every entry is written, and the dropped ones are overwritten, because a branch would be a guess.
+#[inline(always)]
+fn divide_column<const FIRST: bool, const SECOND: bool>(
+    column: &[Cell<Entry>],
+    heirs: &Heirs,
+    rooms: [&[Cell<Entry>]; 2],
+) -> [usize; 2] {
+    let (positions, mut lengths) = (heirs.positions, [0, 0]);
+    for entry in column.iter().map(Cell::get) {
+        let places = positions[entry.position()];
+        for heir in usize::from(!FIRST)..1 + usize::from(SECOND) {
+            rooms[heir][lengths[heir]].set(Entry::new(entry.key(), places[heir]));
+            lengths[heir] += usize::from(places[heir] != DROPPED);
+        }
+    }
+    let count = |heir: usize| {
+        let kept = &rooms[heir][..lengths[heir]];
+        if varies(kept, heirs.n_rows[heir], |entry| entry.get().key()) { kept.len() } else { 0 }
+    };
+    [count(0), count(1)]
 }
 
 /// All the columns that vary in a node.
@@ -172,10 +198,6 @@ impl Sorted {
         self.shards.iter().map(Shard::n_entries).sum()
     }
 
-    pub fn n_columns(&self) -> usize {
-        self.shards.iter().map(|shard| shard.spans.len()).sum()
-    }
-
     /// `None` if the feature is constant.
     #[inline]
     pub fn find(&self, feature: u32) -> Option<Column<'_>> {
@@ -185,28 +207,40 @@ impl Sorted {
         Some(shard.column(index))
     }
 
-    /// The columns of a child of `n_rows`, to whose positions `positions` maps this node's.
-    /// They are in one shard unless the job `is_large`.
-    pub fn select(&mut self, positions: &[u32], n_rows: usize, is_large: bool) -> Self {
-        let select = |shards: &mut [Shard]| {
+    /// Returns the first heir's columns, and becomes the second's. They are in one shard, made of
+    /// the `spare` buffers, unless the job `is_large`.
+    #[inline]
+    pub fn divide(&mut self, heirs: &Heirs, mut spare: Self, is_large: bool) -> Self {
+        let divide = |shards: &mut [Shard], copy: &mut Shard| {
             let n_columns: usize = shards.iter().map(|shard| shard.spans.len()).sum();
             let n_entries: usize = shards.iter().map(Shard::n_entries).sum();
             // A guess, with a margin, for columns that do not list every row.
-            let likely = (n_entries + n_entries / 4) / positions.len() * n_rows + 2 * n_rows;
-            let n_entries = likely.min(n_columns * n_rows) + 1;
-            let mut child = Shard::with_capacity(n_columns.min(n_entries), n_entries);
-            shards.iter_mut().for_each(|shard| shard.copy_into(positions, n_rows, &mut child));
-            child
+            let n_rows = heirs.n_rows[0];
+            let likely = (n_entries + n_entries / 4) / heirs.positions.len() * n_rows + 2 * n_rows;
+            let n_entries = likely.min(n_columns * n_rows);
+            copy.spans.clear();
+            copy.spans.reserve(n_columns.min(n_entries));
+            if copy.entries.len() <= n_entries && n_rows > 0 {
+                copy.entries = Vec::with_capacity(n_entries + 1);
+            }
+            shards.iter_mut().for_each(|shard| shard.divide(heirs, copy));
         };
-        let shards = match is_large {
-            true => parallel::map(self.shards.chunks_mut(1), select),
-            false => vec![select(&mut self.shards)],
-        };
-        Self { shards }
+        if is_large {
+            let shards = parallel::map(self.shards.chunks_mut(1), |shard| {
+                let mut copy = Shard::default();
+                divide(shard, &mut copy);
+                copy
+            });
+            return Self { shards };
+        }
+        spare.shards.resize_with(1, Shard::default);
+        divide(&mut self.shards, &mut spare.shards[0]);
+        spare
     }
 
-    /// Like [`Self::select`], in place.
-    pub fn narrow(&mut self, positions: &[u32], n_rows: usize, is_large: bool) {
-        parallel::map_if(is_large, &mut self.shards, |shard| shard.narrow(positions, n_rows));
+    /// Whether its buffers are few and small enough to keep for another node.
+    #[inline]
+    pub fn is_worth_keeping(&self) -> bool {
+        matches!(&self.shards[..], [shard] if shard.entries.capacity() <= 1 << 14)
     }
 }

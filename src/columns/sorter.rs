@@ -4,7 +4,7 @@
 //! place between the least and the greatest value. Only rows that share a coarse key are compared.
 
 use super::{Binning, Bins, Column, Dataset, Entry, MISSING_BIN};
-use crate::data::{Cells, Matrix};
+use crate::data::{Cells, Matrix, finite_extremes};
 
 /// Below this many entries, comparing is quicker than counting.
 const MIN_RADIX_LENGTH: usize = 48;
@@ -116,13 +116,8 @@ impl Sorter {
     /// Sorts the first `length` gathered values, and returns the key that it left free for `common`.
     fn sort_by_value(&mut self, length: usize, common: Option<f64>) -> u32 {
         let values = &self.values[..length];
-        let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| {
-            let is_finite = x.abs() < f64::INFINITY;
-            (
-                if is_finite && x < low { x } else { low },
-                if is_finite && x > high { x } else { high },
-            )
-        });
+        let (low, high) = finite_extremes(values);
+        let (low, high) = if low <= high { (low, high) } else { (0.0, 0.0) };
         let bits = if length < MIN_RADIX_LENGTH { 30 } else { (length.ilog2() + 6).min(30) };
         let top = f64::from((1 << bits) - 1);
         // Halves cannot overflow. NaN and infinity come out at the top.

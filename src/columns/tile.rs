@@ -145,7 +145,7 @@ fn tally_rows<const IS_REMOVAL: bool>(tile: &mut Tile, tally: &Tally) {
 /// The engine's hottest loop on large nodes. `fetch(position, row)` gets a row's target, which
 /// `split` turns into its class and its cell.
 #[inline(always)]
-fn tally_cells<C: Cell, T: Copy + Default, const IS_REMOVAL: bool>(
+fn tally_cells<C: Cell, T: Copy, const IS_REMOVAL: bool>(
     strips: &mut [Strip<C>],
     features: &Range<usize>,
     tally: &Tally,
@@ -154,16 +154,15 @@ fn tally_cells<C: Cell, T: Copy + Default, const IS_REMOVAL: bool>(
 ) {
     let (tile, rows) = (tally.bins.tile_of(features.start), tally.node.rows);
     let (first_lane, n_lanes) = (features.start % LANES, features.len());
-    let mut block = vec![([0; LANES], T::default()); rows.len().min(BLOCK_ROWS)];
+    let mut block = Vec::with_capacity(rows.len().min(BLOCK_ROWS));
     for (first, rows) in (0..).step_by(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {
-        let block = &mut block[..rows.len()];
-        for ((position, &row), fetched) in (first..).zip(rows).zip(&mut *block) {
-            *fetched = (tile[row as usize], fetch(position, row as usize));
-        }
+        let fetch = |(i, &row): (usize, &u32)| (tile[row as usize], fetch(first + i, row as usize));
+        block.clear();
+        block.extend(rows.iter().enumerate().map(fetch));
         macro_rules! tally_lanes {
             ($first:expr, $count:expr) => {{
                 let strips = &mut strips[$first..];
-                for (bins, target) in &*block {
+                for (bins, target) in &block {
                     let (class, added) = split(*target);
                     let strips = &mut strips[class as usize * n_lanes..][..$count];
                     for (strip, &bin) in

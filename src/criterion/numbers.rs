@@ -1,7 +1,7 @@
 //! Squared error and Poisson deviance.
 
 use super::{Criterion, Output, WEIGHT, Weights, divergence};
-use crate::data::unit_scale;
+use crate::data::{extremes, unit_scale};
 use crate::params::Impurity;
 
 /// Independent running sums, so that additions need not wait for each other.
@@ -25,14 +25,6 @@ pub(super) fn sum_by<T: Copy>(items: &[T], weights: &[f64], term: impl Fn(T) -> 
         tail.iter().zip(weight_tail).map(|(&item, weight)| weight * term(item)).sum()
     };
     (sums[0] + sums[2]) + (sums[1] + sums[3]) + tail
-}
-
-/// The least and the greatest of numbers that are not NaN.
-#[inline]
-pub(super) fn extremes(numbers: &[f64]) -> (f64, f64) {
-    numbers.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| {
-        (if x < low { x } else { low }, if x > high { x } else { high })
-    })
 }
 
 impl Criterion {

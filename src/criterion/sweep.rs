@@ -408,7 +408,7 @@ impl Sweep for GeneralSweep<'_> {
     fn may_reach(&self, floor: f64) -> bool {
         let Criterion { impurity, outputs, totals, .. } = self.criterion;
         if impurity.is_for_classes() {
-            return true;
+            return self.criterion.gain(&self.sums) >= floor;
         }
         // A Poisson gain is at most the squared error's over the mean.
         let square = |output: &Output| {

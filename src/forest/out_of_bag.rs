@@ -9,7 +9,7 @@ use super::{Bag, Forest, TREES_AT_ONCE};
 use crate::data::{Cells, Matrix, Targets, with_cells};
 use crate::error::{Result, ensure};
 use crate::parallel::{self, Interrupt};
-use crate::predict::descend;
+use crate::predict::descend_tree;
 use crate::prune::{Loss, Risk, Sample};
 use crate::tree::Structure;
 
@@ -49,9 +49,11 @@ impl OutOfBag<'_, '_> {
                     let place_of = |row| rows.partition_point(|&other| (other as usize) < row);
                     let rows = &rows[place_of(block.start)..place_of(block.end)];
                     let mut leaves = vec![0; rows.len()];
-                    with_cells!(matrix, |cells| descend(&mut leaves, |i, node| {
-                        member.structure.step(node, |f| Cells::get(cells, rows[i] as usize, f))
-                    }));
+                    with_cells!(matrix, |cells| {
+                        let value_of =
+                            |i: usize, feature| Cells::get(cells, rows[i] as usize, feature);
+                        descend_tree(&member.structure, &mut leaves, value_of)
+                    });
                     for (&row, leaf) in rows.iter().zip(leaves) {
                         let place = (row as usize - block.start) * width;
                         mean.add(&mut sums[place..][..width], member, leaf);

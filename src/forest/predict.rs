@@ -64,9 +64,12 @@ impl Forest {
         if rows.len() < FEW_ROWS {
             let mut leaves = vec![0; self.n_trees()];
             for (i, row) in rows.enumerate() {
-                with_cells!(matrix, |cells| descend(&mut leaves, |tree, node| {
-                    self.members[tree].structure.step(node, |f| Cells::get(cells, row, f))
-                }));
+                let tree_of = |tree: usize| &self.members[tree].structure;
+                with_cells!(matrix, |cells| {
+                    descend::<false>(&mut leaves, tree_of, |_, feature| {
+                        Cells::get(cells, row, feature)
+                    })
+                });
                 leaves.iter().enumerate().for_each(|(tree, &leaf)| visit(i, tree, leaf));
             }
             return;

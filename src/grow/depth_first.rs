@@ -44,6 +44,7 @@ fn grow_subtree(
     let is_parallel = parallel::is_available();
     while let Some(mut node) = pending.pop() {
         let first_child = pending.len();
+        let may_delegate = is_parallel && grower.is_worth_a_task(&node);
         let choice = grower.examine(&mut node, workspace);
         let margin = choice.as_ref().map_or(0.0, |choice| choice.margin);
         let split =
@@ -51,7 +52,7 @@ fn grow_subtree(
         run.push(split, grower.stats(&node, margin, workspace));
         pending[first_child..].reverse();
 
-        if is_parallel && grower.is_worth_a_task(&node) {
+        if may_delegate {
             // This task keeps the first child, and any that are small.
             let mut place = first_child;
             while place + 1 < pending.len() {

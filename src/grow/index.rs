@@ -2,13 +2,14 @@
 
 use super::partition::Routes;
 use super::{Grower, Node};
-use crate::columns::{Histogram, Origin, Shard, Sorted, Sorter};
+use crate::columns::{Heirs, Histogram, Origin, Shard, Sorted, Sorter};
 use crate::criterion::Criterion;
 use crate::parallel;
 use crate::splitter::Source;
 
 /// Each heir reads all of its parent's columns, so beyond this many it is quicker to sort afresh.
 const MOST_HEIRS: usize = 5;
+const MOST_SPARES: usize = 32;
 
 #[derive(Default)]
 pub enum Index {
@@ -91,30 +92,64 @@ impl Grower<'_> {
 
     /// Gives the `children` what they can use of their parent's `index`.
     #[inline]
-    pub(super) fn hand_down(&self, index: Index, children: &mut [Node], routes: &mut Routes) {
+    pub(super) fn hand_down(
+        &self,
+        index: Index,
+        children: &mut [Node],
+        routes: &mut Routes,
+        spares: &mut Vec<Sorted>,
+    ) {
         let size = |child: &Node| if child.may_split { child.rows.len() } else { 0 };
         let largest = (0..children.len()).max_by_key(|&branch| size(&children[branch]));
-        let Some(largest) = largest.filter(|&branch| children[branch].may_split) else { return };
-        match index {
-            Index::None => {}
-            Index::Histogram(histogram) => self.subtract(histogram, children, largest),
-            Index::Sorted(mut sorted) => {
-                if children.iter().filter(|child| child.may_split).count() > MOST_HEIRS {
-                    return;
-                }
-                let is_large = self.dataset.plan.n_tasks(sorted.n_entries()) > 1;
-                for (branch, child) in children.iter_mut().enumerate() {
-                    if child.may_split && branch != largest {
-                        let positions = routes.positions_in(branch, child);
-                        child.index =
-                            Index::Sorted(sorted.select(positions, child.rows.len(), is_large));
-                    }
-                }
-                let child = &mut children[largest];
-                sorted.narrow(routes.positions_in(largest, child), child.rows.len(), is_large);
-                child.index = Index::Sorted(sorted);
+        match (index, largest.filter(|&branch| children[branch].may_split)) {
+            (Index::Histogram(histogram), Some(largest)) => {
+                self.subtract(histogram, children, largest)
+            }
+            (Index::Sorted(sorted), Some(largest)) => {
+                self.divide_columns(sorted, children, largest, routes, spares)
+            }
+            (Index::Sorted(sorted), None)
+                if sorted.is_worth_keeping() && spares.len() < MOST_SPARES =>
+            {
+                spares.push(sorted)
+            }
+            _ => {}
+        }
+    }
+
+    /// The `largest` child gets the buffers, in the same pass that copies the last of its siblings.
+    #[inline]
+    fn divide_columns(
+        &self,
+        mut sorted: Sorted,
+        children: &mut [Node],
+        largest: usize,
+        routes: &mut Routes,
+        spares: &mut Vec<Sorted>,
+    ) {
+        let mut n_left = children.iter().filter(|child| child.may_split).count() - 1;
+        if n_left >= MOST_HEIRS {
+            return;
+        }
+        let is_large = self.dataset.plan.n_tasks(sorted.n_entries()) > 1;
+        let n_kept = children[largest].rows.len();
+        let mut divide = |branch: usize, n_rows: [usize; 2], spare: Option<Sorted>| {
+            let positions = routes.positions_in([branch, largest]);
+            let heirs = Heirs { positions, n_rows, pairs_take_first: self.pairs_take_first };
+            sorted.divide(&heirs, spare.unwrap_or_default(), is_large)
+        };
+        if n_left == 0 {
+            let unused = divide(largest, [0, n_kept], spares.pop());
+            spares.extend(Some(unused).filter(Sorted::is_worth_keeping));
+        }
+        for (branch, child) in children.iter_mut().enumerate() {
+            if child.may_split && branch != largest {
+                n_left -= 1;
+                let n_rows = [child.rows.len(), if n_left == 0 { n_kept } else { 0 }];
+                child.index = Index::Sorted(divide(branch, n_rows, spares.pop()));
             }
         }
+        children[largest].index = Index::Sorted(sorted);
     }
 
     /// The `largest` child gets what is left when its siblings are taken from the histogram.

@@ -1,6 +1,7 @@
 //! Sends a node's rows to its children.
 
 use std::hint::select_unpredictable;
+use std::mem::take;
 use std::sync::Arc;
 
 use super::describe::Describer;
@@ -29,7 +30,7 @@ pub struct Routes {
     branches: Vec<u32>,
     /// Each branch's share of a divided row. Empty if there are no such rows.
     shares: Vec<f64>,
-    positions: Vec<u32>,
+    positions: Vec<[u32; 2]>,
     values: Vec<f64>,
 }
 
@@ -80,48 +81,52 @@ impl Routes {
         }
     }
 
-    /// For each of the parent's positions, the position in this `child` or [`DROPPED`].
+    /// For each of the parent's positions, its position down each of two branches, or [`DROPPED`].
     #[inline]
-    pub(super) fn positions_in(&mut self, branch: usize, child: &Node) -> &[u32] {
-        let has_share = self.shares.get(branch).is_some_and(|&share| share > LEAST_SHARE);
-        let (own, shared) = (branch as u32, if has_share { DIVIDED } else { branch as u32 });
-        let mut count = 0;
+    pub(super) fn positions_in(&mut self, branches: [usize; 2]) -> &[[u32; 2]] {
+        let has_share = |branch| self.shares.get(branch).is_some_and(|&share| share > LEAST_SHARE);
+        let own = branches.map(|branch| branch as u32);
+        let shared = branches.map(|branch| if has_share(branch) { DIVIDED } else { branch as u32 });
+        let mut counts = [0, 0];
         self.positions.clear();
         self.positions.extend(self.branches.iter().map(|&branch| {
-            let is_kept = (branch == own) | (branch == shared);
-            let position = select_unpredictable(is_kept, count, DROPPED);
-            count += u32::from(is_kept);
-            position
+            std::array::from_fn(|heir| {
+                let is_kept = (branch == own[heir]) | (branch == shared[heir]);
+                let position = select_unpredictable(is_kept, counts[heir], DROPPED);
+                counts[heir] += u32::from(is_kept);
+                position
+            })
         }));
-        debug_assert_eq!(count as usize, child.rows.len());
         &self.positions
     }
 }
 
-/// The `items` whose branch is 0, and the `n_right` whose branch is 1.
+/// The `items` whose branch is 0, and the `n_right` whose branch is 1. Neither part is empty unless
+/// both are. The longer stays in place.
 #[inline]
-fn part_in_two<T: Copy + Default>(items: &[T], branches: &[u32], n_right: usize) -> [Vec<T>; 2] {
+fn part_in_two<T: Copy>(mut items: Vec<T>, branches: &[u32], n_right: usize) -> [Vec<T>; 2] {
     if items.is_empty() {
         return Default::default();
     }
-    // Each item is written to both sides, because a branch would be a guess.
-    let (mut left, mut right) =
-        (vec![T::default(); items.len() - n_right + 1], vec![T::default(); n_right + 1]);
-    let mut n_gone_right = 0;
-    for (position, (&item, &branch)) in items.iter().zip(branches).enumerate() {
-        (left[position - n_gone_right], right[n_gone_right]) = (item, item);
-        n_gone_right += branch as usize;
+    let is_right_shorter = 2 * n_right < items.len();
+    let length = n_right.min(items.len() - n_right);
+    let (mut shorter, mut n_moved) = (items[..=length].to_vec(), 0);
+    // Each item is written to both parts, because a branch would be a guess.
+    for (position, &branch) in branches[..items.len()].iter().enumerate() {
+        let item = items[position];
+        (items[position - n_moved], shorter[n_moved]) = (item, item);
+        n_moved += usize::from(branch == u32::from(is_right_shorter));
     }
-    left.pop();
-    right.pop();
-    [left, right]
+    items.truncate(items.len() - length);
+    shorter.pop();
+    if is_right_shorter { [items, shorter] } else { [shorter, items] }
 }
 
 impl Grower<'_> {
     /// Appends the children that `choice` makes of `node`, and returns the finished split. `None`
     /// if it does not part the rows, which happens only when another thread is changing them.
     ///
-    /// An empty child takes the value of the workspace's node.
+    /// The node may be left without its rows. An empty child takes the value of the workspace's node.
     #[inline]
     pub fn divide(
         &self,
@@ -145,9 +150,9 @@ impl Grower<'_> {
             if n_right == 0 || n_right == node.rows.len() {
                 return None;
             }
-            let [left, right] = part_in_two(&node.rows, &routes.branches, n_right);
+            let [left, right] = part_in_two(take(&mut node.rows), &routes.branches, n_right);
             let [left_weights, right_weights] =
-                part_in_two(&node.weights, &routes.branches, n_right);
+                part_in_two(take(&mut node.weights), &routes.branches, n_right);
             children.push(self.child(node, 0, left, left_weights));
             children.push(self.child(node, 1, right, right_weights));
         } else {
@@ -162,7 +167,7 @@ impl Grower<'_> {
         if let direction @ (1 | -1) = self.params.direction(split.feature) {
             self.bound(children, direction);
         }
-        self.hand_down(std::mem::take(&mut node.index), children, routes);
+        self.hand_down(take(&mut node.index), children, routes, &mut workspace.spares);
         Some(split)
     }
 

@@ -58,7 +58,9 @@ pub fn retrace(
     in_full: bool,
     interrupt: &Interrupt,
 ) -> Result<Option<Vec<Working>>> {
-    let grower = Grower::new(dataset, rows, params, interrupt)?;
+    // Every feature is shown, even where the first is sure to win.
+    let grower =
+        Grower { pairs_take_first: false, ..Grower::new(dataset, rows, params, interrupt)? };
     ensure!(
         (grower.header.n_features, &grower.header.output_widths)
             == (tree.header.n_features, &tree.header.output_widths)

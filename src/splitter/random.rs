@@ -7,14 +7,18 @@ use super::record::Record;
 use super::scan::Pass;
 use crate::columns::Sorter;
 use crate::criterion::Sweep;
+use crate::data::{extremes, finite_extremes};
 use crate::tree::goes_left;
 
-/// The least and the greatest of the `values` that are not NaN.
-#[inline]
-fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| {
-        (if x < low { x } else { low }, if x > high { x } else { high })
-    })
+/// Moves the `positions` whose value `is_kept` to the front, without a branch, and counts them.
+#[inline(always)]
+fn keep(positions: &mut [u32], values: &[f64], is_kept: impl Fn(f64) -> bool) -> usize {
+    let mut count = 0;
+    for (index, &value) in values[..positions.len()].iter().enumerate() {
+        positions[count] = positions[index];
+        count += usize::from(is_kept(value));
+    }
+    count
 }
 
 impl Search<'_> {
@@ -28,8 +32,9 @@ impl Search<'_> {
         let (feature, rows) = (pass.feature as usize, self.node.rows);
         let (stored, positions) = sorter.stored_values(&self.dataset.matrix, feature, rows);
         let zero = (stored.len() < rows.len()).then_some(0.0);
-        let values = || stored.iter().copied().chain(zero);
-        let (least, greatest) = extremes(values());
+        let with_zero =
+            |(low, high): (f64, f64)| zero.map_or((low, high), |x| (low.min(x), high.max(x)));
+        let (least, greatest) = with_zero(extremes(stored));
         let has_missing = stored.iter().fold(false, |any, value| any | value.is_nan());
         if least > greatest || (least == greatest && !has_missing) {
             return;
@@ -42,7 +47,7 @@ impl Search<'_> {
         } else {
             let finite = match least.is_finite() && greatest.is_finite() {
                 true => (least, greatest),
-                false => extremes(values().filter(|value| value.is_finite())),
+                false => with_zero(finite_extremes(stored)),
             };
             let (low, high) = if finite.0 <= finite.1 { finite } else { (0.0, 0.0) };
             let threshold = (low * (1.0 - place) + high * place).clamp(low, high);
@@ -51,11 +56,10 @@ impl Search<'_> {
 
         // The side is the one without the unstored zeros.
         let is_falling = zero.is_some_and(|zero| zero <= threshold);
-        let mut n_on_side = 0;
-        for (index, &value) in stored.iter().enumerate() {
-            positions[n_on_side] = positions[index];
-            n_on_side += usize::from(goes_left(value, threshold, missing_goes_left) != is_falling);
-        }
+        let n_on_side = match missing_goes_left {
+            true => keep(positions, stored, |x| goes_left(x, threshold, true) != is_falling),
+            false => keep(positions, stored, |x| goes_left(x, threshold, false) != is_falling),
+        };
         sweep.clear();
         positions[..n_on_side].iter().for_each(|&position| sweep.add(position as usize));
         let missing = has_missing.then_some(u32::from(!missing_goes_left));

@@ -49,6 +49,12 @@ impl<T> Record<T> {
         self.greatest.as_ref().is_some_and(|greatest| greatest.gain >= least)
     }
 
+    /// What a candidate must gain to win if it comes after all the offers so far.
+    #[inline]
+    pub fn to_beat(&self) -> Option<f64> {
+        self.greatest.as_ref().map(|greatest| greatest.gain + self.tolerance.of_formula / 2.0)
+    }
+
     /// False if such a candidate cannot win.
     #[inline]
     pub fn wants(&self, gain: f64, order: Order) -> bool {

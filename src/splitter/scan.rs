@@ -128,6 +128,24 @@ impl Search<'_> {
         })
     }
 
+    /// False only if no split of the column gains this much.
+    #[inline(always)]
+    pub(super) fn may_reach<S: Sweep>(&self, sweep: &mut S, column: Column, gain: f64) -> bool {
+        let takes_one_pass = column.entries.len() == self.node.rows.len()
+            && column.split_off_missing().1.is_empty()
+            && self.dataset.n_levels(column.feature as usize).is_none()
+            && !(S::CAN_TURN && self.criterion.turning_weight().is_finite());
+        let mut may_reach = !takes_one_pass;
+        if !may_reach {
+            sweep.clear();
+            scan(sweep, rising(column.entries), f64::INFINITY, gain, |_, _, _| {
+                may_reach = true;
+                gain
+            });
+        }
+        may_reach
+    }
+
     /// Offers every cut of a column.
     #[inline]
     pub(super) fn cut_column<S: Sweep>(

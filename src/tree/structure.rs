@@ -16,28 +16,29 @@ pub struct Structure {
 pub(super) struct Node {
     /// NaN in a leaf, so that every value goes right.
     pub threshold: f64,
-    /// The feature, above two bits for the [`Kind`].
+    /// The feature, above three bits for the [`Kind`].
     tagged_feature: u32,
     /// The right child; in a leaf, the leaf itself; for a general split, its index.
     pub link: u32,
 }
 
+/// Each has a bit of its own, so that prediction tests for it without a jump.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    MissingRight,
-    MissingLeft,
-    General,
-    Leaf,
+    MissingRight = 0,
+    MissingLeft = 1,
+    General = 2,
+    Leaf = 4,
 }
 
 impl Node {
     pub fn new(kind: Kind, feature: u32, threshold: f64) -> Self {
-        Self { threshold, tagged_feature: feature << 2 | kind as u32, link: 0 }
+        Self { threshold, tagged_feature: feature << 3 | kind as u32, link: 0 }
     }
 
     #[inline]
     pub fn kind(self) -> Kind {
-        match self.tagged_feature & 3 {
+        match self.tagged_feature & 7 {
             0 => Kind::MissingRight,
             1 => Kind::MissingLeft,
             2 => Kind::General,
@@ -46,13 +47,18 @@ impl Node {
     }
 
     #[inline]
+    fn is(self, kind: Kind) -> bool {
+        self.tagged_feature & kind as u32 != 0
+    }
+
+    #[inline]
     pub fn feature(self) -> u32 {
-        self.tagged_feature >> 2
+        self.tagged_feature >> 3
     }
 }
 
 impl Structure {
-    pub const MAX_FEATURES: usize = 1 << 30;
+    pub const MAX_FEATURES: usize = 1 << 29;
     pub const MAX_NODES: usize = i32::MAX as usize;
 
     pub fn n_nodes(&self) -> usize {
@@ -65,7 +71,7 @@ impl Structure {
 
     #[inline]
     pub fn is_leaf(&self, node: usize) -> bool {
-        self.nodes[node].kind() == Kind::Leaf
+        self.nodes[node].is(Kind::Leaf)
     }
 
     #[inline]
@@ -101,20 +107,42 @@ impl Structure {
 
     /// The node that a row moves to, given its value for each feature. A leaf leads to itself.
     /// `None` if the row is divided among all the children.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, node: usize, value_of: impl FnOnce(usize) -> f64) -> Option<usize> {
-        let packed = self.nodes[node];
+        self.step_as::<false>(node, value_of)
+    }
+
+    /// Whether all tests are thresholds that route rows whole.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.general.is_empty()
+    }
+
+    /// [`Self::step`], which is quicker for knowing that the tree [`Self::is_plain`].
+    #[inline(always)]
+    pub fn step_as<const IS_PLAIN: bool>(
+        &self,
+        node: usize,
+        value_of: impl FnOnce(usize) -> f64,
+    ) -> Option<usize> {
+        let packed = &self.nodes[node];
         let value = value_of(packed.feature() as usize);
-        if packed.kind() == Kind::General {
-            return self.step_general(packed, value);
+        if !IS_PLAIN && packed.is(Kind::General) {
+            return self.step_general(packed.link, value);
         }
-        let is_left = goes_left(value, packed.threshold, packed.kind() == Kind::MissingLeft);
+        let is_left = goes_left(value, packed.threshold, packed.is(Kind::MissingLeft));
         Some(select_unpredictable(is_left, node + 1, packed.link as usize))
     }
 
+    /// Whether the row is divided at this node.
+    #[inline(always)]
+    pub fn divides(&self, node: usize, value_of: impl FnOnce(usize) -> f64) -> bool {
+        self.nodes[node].is(Kind::General) && self.step(node, value_of).is_none()
+    }
+
     #[inline(never)]
-    fn step_general(&self, packed: Node, value: f64) -> Option<usize> {
-        let (split, children) = &self.general[packed.link as usize];
+    fn step_general(&self, index: u32, value: f64) -> Option<usize> {
+        let (split, children) = &self.general[index as usize];
         match split.route(value) {
             Route::Branch(branch) => Some(children[branch as usize] as usize),
             Route::Divide => None,

@@ -211,6 +211,10 @@ class Narrator:
                 return "gain is below the average of all features, drawn or not"
             case "below_average":
                 return f"gain is below the average of {self._number(working['average_gain'] or 0)}"
+            case "tied" if self.params["impurity"] == "classification_error" and not (
+                entry["trial"]["gain"] or self.is_sampled or self.is_random
+            ):
+                return "tied at no gain, where Gini decides"
             case "tied" if (self.is_sampled or self.is_random) and not is_leaf:
                 return "tied, but not drawn first"
             case "tied" if entry["feature"] > self.outline.arrays["feature"].item(working["node"]):

@@ -1,6 +1,7 @@
 """CART (Breiman, Friedman, Olshen and Stone, 1984): the best two-way split of each node."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import fsum, inf, isfinite, nextafter
 
 from rtree.reference.categories import Groups
@@ -19,6 +20,16 @@ def grow_cart(rows: Iterable[Row], settings: Settings) -> Node:
 
 
 def _choose(search: Search) -> Candidate | None:
+    best, settings = _best_offer(search), search.settings
+    if best and settings.criterion.name == "classification_error" and best.gain <= search.tolerance:
+        # No split removes an error, and the first would cut off a single row, so Gini decides.
+        by_gini = replace(settings, criterion=replace(settings.criterion, name="gini"))
+        if other := _best_offer(replace(search, settings=by_gini)):
+            return replace(other, gain=0.0)
+    return best
+
+
+def _best_offer(search: Search) -> Candidate | None:
     settings = search.settings
     draws = settings.draws(search.path) if settings.draws else {}
     features = list(draws if settings.max_features else range(len(settings.n_levels)))
