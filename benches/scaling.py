@@ -3,16 +3,17 @@
 import argparse
 import math
 import multiprocessing
-import os
 import re
+import statistics
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import datasets
 import numpy as np
-from harness import duration, trees_for
+from harness import best_time, duration, trees_for
 
 
 def table(n_rows, n_features, is_regression):
@@ -66,13 +67,24 @@ def rows():
             )
 
 
-def running_threads(own):
-    """How many of the process's other threads have work, whether or not they have a core."""
-    tasks = (task for task in os.listdir("/proc/self/task") if int(task) != own)
-    states = (
-        Path(f"/proc/self/task/{task}/stat").read_text().rpartition(") ")[2] for task in tasks
-    )
-    return sum(state.startswith("R") for state in states)
+def time_alone(call):
+    """The seconds of `call` in which one thread at most has work, whether or not it has a core."""
+    stats = list(Path("/proc/self/task").glob("*/stat"))
+    spans, is_done = [], threading.Event()
+
+    def watch():
+        last = time.perf_counter()
+        while not is_done.wait(0.0005):
+            n_running = sum(stat.read_text().rpartition(") ")[2][0] == "R" for stat in stats)
+            before, last = last, time.perf_counter()
+            spans.append((last - before) * (n_running <= 1))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    call()
+    is_done.set()
+    watcher.join()
+    return sum(spans)
 
 
 def serial():
@@ -81,22 +93,13 @@ def serial():
         X, y = load()
         for depth in (8, None):
             tree = trees_for(y, max_depth=depth)[0]
-            start = time.perf_counter()
-            tree.set_params(n_jobs=1).fit(X, y)
-            whole = time.perf_counter() - start
-            n_fits = math.ceil(2 / whole)
-            tree.set_params(n_jobs=8)
-            fits = threading.Thread(
-                target=lambda *a, t=tree, n=n_fits: [t.fit(*a) for _ in range(n)], args=(X, y)
-            )
-            alone, last = 0.0, time.perf_counter()
-            fits.start()
-            while fits.is_alive():
-                is_alone = running_threads(threading.get_native_id()) <= 1
-                time.sleep(0.0005)
-                alone += is_alone * (time.perf_counter() - last)
-                last = time.perf_counter()
-            print(f"{name}, depth {depth}: serial share {alone / n_fits / whole:.1%}")
+            fit = partial(tree.fit, X, y)
+            tree.n_jobs = 1
+            whole = best_time(fit)
+            tree.n_jobs = 8
+            fit()
+            alone = statistics.mean(time_alone(fit) for _ in range(math.ceil(3 / whole)))
+            print(f"{name}, {'depth 8' if depth else 'full'}: serial share {alone / whole:.1%}")
 
 
 PARTS = {part.__name__: part for part in (memory, rows, serial)}

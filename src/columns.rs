@@ -8,6 +8,7 @@ mod binning;
 mod bins;
 mod dataset;
 mod encode;
+mod few;
 mod histogram;
 mod sorted;
 mod sorter;

@@ -21,6 +21,7 @@ pub use ceiling::{Batch, Ceilings, ceilings, sums_in};
 pub use classes::{impurity_of, loss_of};
 pub use lanes::{Lanes, lanes_in};
 pub use median::MedianSweep;
+pub use numbers::sum_by;
 pub use sweep::{EntropySweep, GeneralSweep, GiniSweep, Side, Sweep, VarianceSweep, with_sweep};
 pub use tolerance::Tolerance;
 
@@ -61,7 +62,7 @@ pub struct Output {
     majority: usize,
     /// By position: the class's place in `classes`; for Poisson, whether the target is positive;
     /// for absolute error, its rank.
-    labels: Vec<u32>,
+    pub labels: Vec<u32>,
     /// By position: the rescaled target, less `centre` and then less `residual`.
     pub deviations: Vec<f64>,
     pub centre: f64,
@@ -99,7 +100,7 @@ impl Criterion {
         let scale = unit_scale(heaviest);
         (self.weight_scale, self.weight_range) = (scale, heaviest / lightest);
         self.weights.extend(weights.iter().map(|weight| weight * scale));
-        Some(numbers::sum_by(&self.weights, &[], |weight| weight))
+        Some(sum_by(&self.weights, &[], |weight| weight))
     }
 
     /// The work that a search needs and a leaf does not. With `scans_every_row`, it also does what

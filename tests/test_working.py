@@ -90,7 +90,7 @@ def check_against_the_reference(problem):
             continue
         X, y, weights = map(np.array, zip(*rows[node], strict=True))
         here = replace(problem, X=X, y=y, weights=weights).with_params(max_depth=1)
-        for feature, entry in enumerate(working["entries"]):
+        for feature, entry in enumerate(working["entries"][: X.shape[1]]):
             stump, trial = here.only(feature).reference_tree(), entry["trial"]
             left = sum(child.weight * child.impurity for child in stump.children or [stump])
             gain = trial["gain"] if trial else 0

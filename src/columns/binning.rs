@@ -83,6 +83,8 @@ pub struct Binning {
     pub has_missing: bool,
     /// Whether most rows lie in bins of one value.
     pub is_discrete: bool,
+    /// Whether all do.
+    pub is_lossless: bool,
     /// The commonest value, if it is common enough to be worth leaving out of sorted columns.
     pub common: Option<f64>,
 }
@@ -131,6 +133,7 @@ impl Binning {
             used: 0..0,
             has_missing: false,
             is_discrete,
+            is_lossless: false,
             common: None,
         }
     }
@@ -170,6 +173,7 @@ impl Binning {
         let first = present.iter().position(|&seen| seen != 0).unwrap_or(0);
         self.used = first..present.iter().rposition(|&seen| seen != 0).map_or(0, |last| last + 1);
         self.has_missing = missing[0] != 0;
+        self.is_lossless = present.iter().all(|&seen| seen & SEEN_OTHER == 0);
     }
 
     /// The value that all of the bin's rows have, if they have just one.

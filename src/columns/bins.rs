@@ -1,5 +1,7 @@
 //! A one-byte, order-preserving bin for every value of a dense matrix.
 
+use std::sync::OnceLock;
+
 use super::Sorter;
 use super::binning::{Binning, MISSING_BIN, Seen};
 use super::encode::Encoder;
@@ -16,6 +18,8 @@ const BLOCK_ROWS: usize = 128;
 pub struct Bins {
     /// By tile, then by row.
     tiles: Vec<Vec<[u8; LANES]>>,
+    /// A feature's own copy of its bins, made when a large node first reads that feature alone.
+    columns: Vec<OnceLock<Box<[u8]>>>,
     /// `None` for a category with more levels than there are bins.
     binnings: Vec<Option<Binning>>,
 }
@@ -50,7 +54,7 @@ impl Bins {
                 }
             }
         });
-        Ok(Self { tiles, binnings })
+        Ok(Self { tiles, columns: vec![OnceLock::new(); n_features], binnings })
     }
 
     pub fn n_features(&self) -> usize {
@@ -75,8 +79,22 @@ impl Bins {
         feature: usize,
         rows: &'a [u32],
     ) -> impl ExactSizeIterator<Item = u8> + Clone + 'a {
-        let tile = self.tile_of(feature);
-        rows.iter().map(move |&row| tile[row as usize][feature % LANES])
+        let (bins, stride) = self.of_feature(feature, rows.len());
+        rows.iter().map(move |&row| bins[row as usize * stride])
+    }
+
+    /// The feature's bins and the step between rows, laid out for a node of `n_rows`. A column has
+    /// many of a large node's rows in a cache line; a small node's tiles are in the cache already.
+    #[inline]
+    fn of_feature(&self, feature: usize, n_rows: usize) -> (&[u8], usize) {
+        let (tile, column, lane) = (self.tile_of(feature), &self.columns[feature], feature % LANES);
+        match column.get() {
+            Some(bins) if n_rows >= tile.len() / 256 => (bins, 1),
+            None if n_rows >= tile.len() / 8 => {
+                (column.get_or_init(|| tile.iter().map(|bins| bins[lane]).collect()), 1)
+            }
+            _ => (&tile.as_flattened()[lane..], LANES),
+        }
     }
 
     /// Finds the `rows` that lie in the `wanted` bins of a feature.
@@ -88,18 +106,18 @@ impl Bins {
     ) -> BinPositions {
         let mut is_wanted = [false; 256];
         wanted.for_each(|bin| is_wanted[usize::from(bin)] = true);
+        let (bins, stride) = self.of_feature(feature, rows.len());
         let mut found: Vec<u32> = Vec::new();
-        for (first, rows) in (0..).step_by(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {
-            let (mut block, mut count) = ([0; BLOCK_ROWS], 0);
-            for (position, bin) in (first..).zip(self.of_rows(feature, rows)) {
-                block[count % BLOCK_ROWS] = position;
-                count += usize::from(is_wanted[usize::from(bin)]);
+        for (first, rows) in (0..).step_by(64).zip(rows.chunks(64)) {
+            let is_found = |&row: &u32| is_wanted[usize::from(bins[row as usize * stride])];
+            let mut bits =
+                rows.iter().rfold(0_u64, |bits, row| 2 * bits + u64::from(is_found(row)));
+            while bits != 0 {
+                found.push(first + bits.trailing_zeros());
+                bits &= bits - 1;
             }
-            found.extend(&block[..count]);
         }
-        let tile = self.tile_of(feature);
-        let bin_at =
-            |position: u32| usize::from(tile[rows[position as usize] as usize][feature % LANES]);
+        let bin_at = |position: u32| usize::from(bins[rows[position as usize] as usize * stride]);
         let mut starts = [0; 257];
         found.iter().for_each(|&position| starts[bin_at(position)] += 1);
         (1..starts.len()).for_each(|bin| starts[bin] += starts[bin - 1]);

@@ -65,7 +65,7 @@ impl<'a> Dataset<'a> {
 
     /// The data set must have bins, as for the next method.
     pub fn tally<'s>(&'s self, node: NodeRows<'s>, origin: &'s Origin) -> Tally<'s> {
-        Tally { bins: self.encoded(), targets: &self.targets, origin, node }
+        Tally { bins: self.encoded(), targets: &self.targets, origin, node, places: &[] }
     }
 
     pub fn positions_in_bins(

@@ -11,9 +11,9 @@ use crate::criterion::{Criterion, WEIGHT};
 use crate::data::Targets;
 use crate::parallel;
 
-/// A large node is tallied in parts of at least this many rows, so that a narrow table has work for
+/// A large node is tallied in parts of at least this many cells, so that a narrow table has work for
 /// many threads. The parts never depend on the threads, and so neither do the sums.
-const PART_ROWS: usize = 1 << 15;
+const PART_CELLS: usize = 1 << 18;
 const MOST_TASKS: usize = 32;
 
 /// The node that a histogram was first made for. Its cells stay in that node's units.
@@ -62,14 +62,17 @@ pub struct Tally<'a> {
     pub targets: &'a Targets,
     pub origin: &'a Origin,
     pub node: NodeRows<'a>,
+    /// By position, the class's place among the origin's, if that is at hand; else empty.
+    pub places: &'a [u32],
 }
 
 impl Tally<'_> {
     fn part(&self, span: Range<usize>) -> Self {
         let NodeRows { rows, weights } = self.node;
+        let places = self.places.get(span.clone()).unwrap_or(&[]);
         let node =
             NodeRows { weights: weights.get(span.clone()).unwrap_or(&[]), rows: &rows[span] };
-        Self { node, ..*self }
+        Self { node, places, ..*self }
     }
 }
 
@@ -84,7 +87,8 @@ impl Histogram {
     pub fn new(features: Range<usize>, tally: &Tally, is_large: bool) -> Self {
         let n_rows = tally.node.rows.len();
         let starts = features.clone().step_by(LANES);
-        let n_parts = (n_rows / PART_ROWS).min(MOST_TASKS / starts.len()).max(1);
+        let n_parts =
+            (n_rows * features.len().min(LANES) / PART_CELLS).min(MOST_TASKS / starts.len()).max(1);
         let tiles = parallel::map_if(is_large, starts, |start| {
             let tally_part = |part: usize| {
                 let rows = part * n_rows / n_parts..(part + 1) * n_rows / n_parts;

@@ -3,6 +3,7 @@
 //! Entries are radix-sorted by a short, coarse key that keeps the order: the value's bin, or its
 //! place between the least and the greatest value. Only rows that share a coarse key are compared.
 
+use super::few::{self, FEW};
 use super::{Binning, Bins, Column, Dataset, Entry, MISSING_BIN};
 use crate::data::{Cells, Matrix, finite_extremes};
 
@@ -21,6 +22,7 @@ pub struct Sorter {
     entries: Vec<Entry>,
     spare: Vec<Entry>,
     counts: Vec<u32>,
+    bins: Vec<u8>,
 }
 
 impl Sorter {
@@ -36,7 +38,8 @@ impl Sorter {
         let common_key = match (dataset.binned(feature), dataset.n_levels(feature)) {
             (Some((bins, binning)), None)
                 if binning.is_discrete
-                    && (MIN_RADIX_LENGTH..1 << BITS_IN_BIN).contains(&rows.len()) =>
+                    && (binning.is_lossless || rows.len() > FEW)
+                    && rows.len() < 1 << BITS_IN_BIN =>
             {
                 self.sort_by_bin(matrix, bins, binning, feature, rows, common)
             }
@@ -95,30 +98,49 @@ impl Sorter {
         rows: &[u32],
         common: Option<f64>,
     ) -> usize {
+        if !matrix.is_sparse() || common.is_none() {
+            matrix.gather(feature, rows, &mut self.values);
+            return self.number_values(common);
+        }
         let Self { values, positions, .. } = self;
-        let Some(common) = common else {
-            matrix.gather(feature, rows, values);
-            positions.clear();
-            positions.extend(0..rows.len() as u32);
-            return rows.len();
-        };
-        let room = rows.len() + 1;
-        values.resize(values.len().max(room), 0.0);
-        positions.resize(positions.len().max(room), 0);
-        let (values, positions, mut length) = (&mut values[..room], &mut positions[..room], 0);
+        values.clear();
+        positions.clear();
         matrix.visit_stored(feature, rows, |position, value| {
-            (values[length], positions[length]) = (value, position as u32);
-            length += usize::from(value != common && length < rows.len());
+            if value != 0.0 && values.len() < rows.len() {
+                values.push(value);
+                positions.push(position as u32);
+            }
         });
+        values.len()
+    }
+
+    /// Gives the values of all rows their positions, drops the `common` ones, and counts the rest.
+    #[inline]
+    fn number_values(&mut self, common: Option<f64>) -> usize {
+        let Self { values, positions, .. } = self;
+        positions.clear();
+        positions.extend(0..values.len() as u32);
+        let Some(common) = common else { return values.len() };
+        let mut length = 0;
+        for position in 0..values.len() {
+            let value = values[position];
+            (values[length], positions[length]) = (value, position as u32);
+            length += usize::from(value != common);
+        }
         length
     }
 
     /// Sorts the first `length` gathered values, and returns the key that it left free for `common`.
     fn sort_by_value(&mut self, length: usize, common: Option<f64>) -> u32 {
         let values = &self.values[..length];
+        if length <= FEW {
+            few::sort(values, &self.positions, &mut self.entries);
+            return common
+                .map_or(0, |common| 2 * values.iter().filter(|&&x| x < common).count() as u32);
+        }
         let (low, high) = finite_extremes(values);
         let (low, high) = if low <= high { (low, high) } else { (0.0, 0.0) };
-        let bits = if length < MIN_RADIX_LENGTH { 30 } else { (length.ilog2() + 6).min(30) };
+        let bits = (length.ilog2() + 6).min(30);
         let top = f64::from((1 << bits) - 1);
         // Halves cannot overflow. NaN and infinity come out at the top.
         let scale = ((top - 1.0) / (high / 2.0 - low / 2.0).abs()).min(f64::MAX);
@@ -153,10 +175,22 @@ impl Sorter {
         let common_bin = common.map(|value| binning.bin_of(value));
         let common_bin = common_bin.filter(|&bin| binning.only_value(bin) == common);
         let skipped = common_bin.map_or(u32::MAX, u32::from);
-        let Self { entries, spare, .. } = self;
+        // A loop that only fetches overlaps the most cache misses.
+        self.bins.clear();
+        self.bins.extend(bins.of_rows(feature, rows));
+        if rows.len() <= FEW {
+            // Bins that lose nothing stand for the values, and are nearer to hand.
+            let as_value = |&bin: &u8| if bin == MISSING_BIN { f64::NAN } else { bin.into() };
+            self.values.clear();
+            self.values.extend(self.bins.iter().map(as_value));
+            let common = common_bin.map(f64::from);
+            let length = self.number_values(common);
+            return self.sort_by_value(length, common);
+        }
+        let Self { entries, spare, bins, .. } = self;
         spare.resize(spare.len().max(rows.len() + 1), Entry::default());
         let (listed, mut length) = (&mut spare[..=rows.len()], 0);
-        for (position, bin) in (0..).zip(bins.of_rows(feature, rows)) {
+        for (position, &bin) in (0..).zip(&*bins) {
             listed[length] = Entry::new(u32::from(bin) << BITS_IN_BIN, position);
             length += usize::from(u32::from(bin) != skipped);
         }
@@ -166,7 +200,8 @@ impl Sorter {
 
         let run =
             |bin: usize| bin.checked_sub(1).map_or(0, |b| ends[b] as usize)..ends[bin] as usize;
-        for bin in binning.used.clone().filter(|&bin| binning.only_value(bin as u8).is_none()) {
+        let searched = if binning.is_lossless { 0..0 } else { binning.used.clone() };
+        for bin in searched.filter(|&bin| binning.only_value(bin as u8).is_none()) {
             let run = &mut entries[run(bin)];
             if run.len() > 1 {
                 // Values are read once, since another thread may be changing them.

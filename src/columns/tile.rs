@@ -116,17 +116,21 @@ impl Tile {
 #[multiversion(targets = "simd")]
 fn tally_rows<const IS_REMOVAL: bool>(tile: &mut Tile, tally: &Tally) {
     let (features, origin) = (&tile.features, tally.origin);
-    let weight = |position: usize| tally.node.weights.get(position).copied().unwrap_or(1.0);
+    let (weights, known, places) = (tally.node.weights, tally.places, &origin.places[..]);
+    let labels =
+        if let Targets::Classes { labels, .. } = tally.targets { &labels[0][..] } else { &[] };
+    let weight = |position: usize| weights.get(position).copied().unwrap_or(1.0);
+    let class_of = |position: usize, row: usize| match known.get(position) {
+        Some(&place) => place,
+        None => places[labels[row] as usize],
+    };
     match (&mut tile.strips, tally.targets) {
-        (Strips::Counts(strips), Targets::Classes { labels, .. }) => {
-            let (labels, places) = (&labels[0][..], &origin.places[..]);
-            let class_of = |row: usize| places[labels[row] as usize];
+        (Strips::Counts(strips), _) => {
             let split = |class| (class, 1);
-            tally_cells::<_, _, IS_REMOVAL>(strips, features, tally, |_, row| class_of(row), split);
+            tally_cells::<_, _, IS_REMOVAL>(strips, features, tally, class_of, split);
         }
-        (Strips::Weights(strips), Targets::Classes { labels, .. }) => {
-            let (labels, places) = (&labels[0][..], &origin.places[..]);
-            let fetch = |position, row: usize| (places[labels[row] as usize], weight(position));
+        (Strips::Weights(strips), _) => {
+            let fetch = |position, row| (class_of(position, row), weight(position));
             let split = |(class, weight)| (class, [1.0, weight]);
             tally_cells::<_, _, IS_REMOVAL>(strips, features, tally, fetch, split);
         }
@@ -153,6 +157,15 @@ fn tally_cells<C: Cell, T: Copy, const IS_REMOVAL: bool>(
     split: impl Fn(T) -> (u32, C),
 ) {
     let (tile, rows) = (tally.bins.tile_of(features.start), tally.node.rows);
+    if features.len() == 1 {
+        let bins: Vec<u8> = tally.bins.of_rows(features.start, rows).collect();
+        for (position, (bin, &row)) in bins.into_iter().zip(rows).enumerate() {
+            let (class, added) = split(fetch(position, row as usize));
+            let cell = &mut strips[class as usize][usize::from(bin)];
+            *cell = cell.combined::<IS_REMOVAL>(added);
+        }
+        return;
+    }
     let (first_lane, n_lanes) = (features.start % LANES, features.len());
     let mut block = Vec::with_capacity(rows.len().min(BLOCK_ROWS));
     for (first, rows) in (0..).step_by(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {

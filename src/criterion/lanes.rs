@@ -53,7 +53,8 @@ impl Lanes {
     /// A bit for each lane that is at least `least`.
     #[inline(always)]
     pub fn reaching(&self, least: f64) -> u16 {
-        (0..Self::COUNT).fold(0, |bits, lane| bits | u16::from(self.0[lane] >= least) << lane)
+        let bit = |lane: usize| if self.0[lane] >= least { 1_u64 << lane } else { 0 };
+        (0..Self::COUNT).fold(0, |bits, lane| bits | bit(lane)) as u16
     }
 }
 

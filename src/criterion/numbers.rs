@@ -9,7 +9,7 @@ const LANES: usize = 4;
 
 /// The weighted sum of `term` over `items`. No weights mean 1 each.
 #[inline]
-pub(super) fn sum_by<T: Copy>(items: &[T], weights: &[f64], term: impl Fn(T) -> f64) -> f64 {
+pub fn sum_by<T: Copy>(items: &[T], weights: &[f64], term: impl Fn(T) -> f64) -> f64 {
     let mut sums = [0.0; LANES];
     let (groups, tail) = items.as_chunks::<LANES>();
     let tail: f64 = if weights.is_empty() {

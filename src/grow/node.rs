@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Grower;
 use super::index::Index;
 use crate::columns::NodeRows;
+use crate::criterion::sum_by;
 use crate::data::Rows;
 use crate::splitter::{Bounds, child_seed};
 
@@ -30,7 +31,11 @@ impl Node {
     }
 
     pub fn weight(&self) -> f64 {
-        if self.weights.is_empty() { self.rows.len() as f64 } else { self.weights.iter().sum() }
+        if self.weights.is_empty() {
+            self.rows.len() as f64
+        } else {
+            sum_by(&self.weights, &[], |weight| weight)
+        }
     }
 
     /// Brings a predicted number, or the second of two classes' fractions, within the bounds.

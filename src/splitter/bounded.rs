@@ -10,7 +10,7 @@ use super::record::Record;
 use super::scan::{Pass, rising};
 use super::walk::{Opening, SharedFloor, Walk};
 use super::{Features, Findings, Search};
-use crate::columns::{Histogram, LANES, Origin, Sorter};
+use crate::columns::{Histogram, LANES, Origin, Sorter, Tally};
 use crate::criterion::with_sweep;
 use crate::data::Cells;
 
@@ -39,7 +39,8 @@ impl Search<'_> {
                 None => {
                     let first = part.list[0] as usize;
                     let origin = Origin::of(self.criterion);
-                    let tally = self.dataset.tally(self.node, &origin);
+                    let places = &self.criterion.outputs[0].labels;
+                    let tally = Tally { places, ..self.dataset.tally(self.node, &origin) };
                     own = Histogram::new(first..first + part.list.len(), &tally, is_large);
                     &own
                 }
