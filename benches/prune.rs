@@ -1,32 +1,21 @@
 //! Each pruner on a fully grown tree of noisy rows, on all cores.
 
+mod shared;
+
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use ndarray::Array2;
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
-use rtree_core::data::{Matrix, Rows, Targets};
+use rtree_core::data::{Matrix, Rows};
 use rtree_core::grow::{Dataset, grow};
-use rtree_core::parallel::{self, Interrupt};
+use rtree_core::parallel::Interrupt;
 use rtree_core::params::Params;
 use rtree_core::prune::cost_complexity::Path;
 use rtree_core::prune::cross_validation::{CrossValidation, Fold};
 use rtree_core::prune::error_based::{self, Confidence};
 use rtree_core::prune::{Risk, Sample, pessimistic, reduced_error};
+use shared::{N_ROWS, all_cores, noisy_sphere};
 
-const N_ROWS: usize = 100_000;
 const N_FOLDS: u32 = 10;
-
-/// Whether each row lies in a sphere, with a tenth of the labels flipped.
-fn noisy_sphere() -> (Array2<f32>, Targets) {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let cells = Array2::from_shape_simple_fn((N_ROWS, 8), || random.random::<f32>());
-    let is_inside = cells.rows().into_iter().map(|row| row.dot(&row) < 2.6);
-    let labels = is_inside.map(|is_inside| u32::from(is_inside != random.random_bool(0.1)));
-    let targets = Targets::Classes { labels: vec![labels.collect()], n_classes: vec![2] };
-    (cells, targets)
-}
 
 fn pruners(criterion: &mut Criterion) {
     let (cells, targets) = noisy_sphere();
@@ -41,7 +30,7 @@ fn pruners(criterion: &mut Criterion) {
     let test = |fold| rows.filter(|row| row / 4 % N_FOLDS == fold).indices;
     let folds: Vec<_> = (0..N_FOLDS).map(|fold| Fold { train: None, test: test(fold) }).collect();
 
-    let pool = parallel::pool(std::thread::available_parallelism().unwrap().get()).unwrap();
+    let pool = all_cores();
     let mut group = criterion.benchmark_group("prune");
     group.sample_size(10);
     let mut bench = |name: &str, job: &(dyn Fn() -> usize + Sync)| {

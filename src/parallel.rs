@@ -100,6 +100,18 @@ impl<T> Reusable<T> {
     }
 }
 
+/// Replaces `items` with what `of` makes of each row, in parallel if there are very many.
+#[inline(always)]
+pub fn gather<T: Send>(rows: &[u32], items: &mut Vec<T>, of: impl Fn(usize) -> T + Sync) {
+    const TASK_ROWS: usize = 1 << 15;
+    items.clear();
+    if rows.len() >= 2 * TASK_ROWS && is_available() {
+        items.par_extend(rows.par_iter().with_min_len(TASK_ROWS).map(|&row| of(row as usize)));
+    } else {
+        items.extend(rows.iter().map(|&row| of(row as usize)));
+    }
+}
+
 /// `work` applied to every item, with the results in the items' order.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,

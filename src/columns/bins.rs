@@ -86,7 +86,7 @@ impl Bins {
     /// The feature's bins and the step between rows, laid out for a node of `n_rows`. A column has
     /// many of a large node's rows in a cache line; a small node's tiles are in the cache already.
     #[inline]
-    fn of_feature(&self, feature: usize, n_rows: usize) -> (&[u8], usize) {
+    pub fn of_feature(&self, feature: usize, n_rows: usize) -> (&[u8], usize) {
         let (tile, column, lane) = (self.tile_of(feature), &self.columns[feature], feature % LANES);
         match column.get() {
             Some(bins) if n_rows >= tile.len() / 256 => (bins, 1),

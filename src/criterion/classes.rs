@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use super::numbers::sum_by;
 use super::{Criterion, OUTPUTS, Output, WEIGHT, Weights, divergence};
+use crate::parallel;
 use crate::params::Impurity;
 
 /// The impurity of rows whose classes have these weights; zero if there are none.
@@ -85,8 +86,8 @@ impl Criterion {
     pub(super) fn load_classes(&mut self, labels: &[Vec<u32>], n_classes: &[u32], rows: &[u32]) {
         self.target_scale = 1.0;
         for ((output, labels), &n_classes) in self.outputs.iter_mut().zip(labels).zip(n_classes) {
-            output.labels.clear();
-            output.labels.extend(rows.iter().map(|&row| labels[row as usize]));
+            let labels = labels.as_slice();
+            parallel::gather(rows, &mut output.labels, move |row| labels[row]);
             let first = self.value.len();
             self.value.resize(first + n_classes as usize, 0.0);
             let class_weights = &mut self.value[first..];

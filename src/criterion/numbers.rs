@@ -2,6 +2,7 @@
 
 use super::{Criterion, Output, WEIGHT, Weights, divergence};
 use crate::data::{extremes, unit_scale};
+use crate::parallel;
 use crate::params::Impurity;
 
 /// Independent running sums, so that additions need not wait for each other.
@@ -31,8 +32,8 @@ impl Criterion {
     pub(super) fn load_numbers(&mut self, values: &[Vec<f64>], rows: &[u32]) {
         let mut magnitude = 0.0_f64;
         for (output, values) in self.outputs.iter_mut().zip(values) {
-            output.deviations.clear();
-            output.deviations.extend(rows.iter().map(|&row| values[row as usize]));
+            let values = values.as_slice();
+            parallel::gather(rows, &mut output.deviations, move |row| values[row]);
             let (low, high) = extremes(&output.deviations);
             // NaN stands for a value that is yet to be found.
             self.value.push(if low == high { low } else { f64::NAN });

@@ -8,6 +8,7 @@ use super::describe::Describer;
 use super::{Grower, Node, Workspace};
 use crate::columns::{DROPPED, Dataset};
 use crate::data::Cells;
+use crate::parallel;
 use crate::splitter::Choice;
 use crate::tree::{Missing, Route, Split, Test, goes_left};
 
@@ -62,13 +63,13 @@ impl Routes {
                 table[usize::from(bin) + 1..].fill(1);
             }
             table[255] = branch_of(split.missing);
-            let branches = bins.of_rows(feature, rows).zip(rows).map(|(bin, &row)| {
-                match table[usize::from(bin)] {
-                    MIXED => branch_of(split.route(dataset.matrix.get(row as usize, feature))),
+            let (bins, stride) = bins.of_feature(feature, rows.len());
+            return parallel::gather(rows, &mut self.branches, |row| {
+                match table[usize::from(bins[row * stride])] {
+                    MIXED => branch_of(split.route(dataset.matrix.get(row, feature))),
                     branch => branch,
                 }
             });
-            return self.branches.extend(branches);
         }
         dataset.matrix.gather(feature, rows, &mut self.values);
         let values = self.values.iter().copied();
