@@ -234,7 +234,7 @@ def test_numbers_and_dates_left_as_text_are_refused(frame, cells, message):
 )
 def test_whole_numbers_that_may_be_codes_are_categories_with_a_warning(cells):
     with pytest.warns(UserWarning, match="'a' holds numbers as text.*read as categories"):
-        assert learn(column(cells), is_multiway=True).n_levels == [len(cells)]
+        assert learn(column(cells * 2), is_multiway=True).n_levels == [len(cells)]
     assert learn(column(pd.Categorical(cells)), is_multiway=True).n_levels == [len(cells)]
 
 
@@ -248,8 +248,57 @@ def test_whole_numbers_that_may_be_codes_are_categories_with_a_warning(cells):
         ["0-9", "10-19", "20-29"],
         ["none", "unknown", "1", "other"],
         ["1.2.3", "1.10.0", "2.0.1"],
+        [f"10.0.{n}.{n + 1}" for n in range(40)],
+        [f"{letter}1{n}.{n}" for letter in "ABCDEF" for n in range(9)],
+        [f"{n} {street} Road" for street in ("Mill", "Park", "Oak", "Elm") for n in range(20)],
+        [f"{prefix}{n}" for prefix in ("rs", "lot ", "555-") for n in range(1000, 1040)],
         ["p,q", "", "it's", 'a"b\\c', "<b>$x$", "naïve"],
     ],
 )
 def test_ordinary_text_is_left_alone(cells):
-    assert learn(column(cells)).schema.features[0].levels == tuple(sorted(cells))
+    assert learn(column(cells * 5)).schema.features[0].levels == tuple(sorted(cells))
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["USD {}", "R$ {}", "kr. {}", "₹{}", "'{}", '="{}"', "≤{}", ">= {}", "\u200b{}", "\u2013{}",
+     "1\u20091{}", "1\u20191{}"],
+)  # fmt: skip
+def test_numbers_with_signs_and_quotes_are_refused(form):
+    with pytest.raises(ValueError, match="'a' holds numbers as text"):
+        learn(column([form.format(10 + n / 4) for n in range(40)]))
+
+
+@pytest.mark.parametrize(
+    "form", ["{}.5 m2", "ca. {},5", "{}.1 ± 0.3", "[{}.25]", "{} kilometres an hour", "{}'4\""]
+)
+def test_numbers_within_other_text_are_not_categories_in_silence(form):
+    with pytest.warns(UserWarning, match="'a' seems to hold numbers within text"):
+        learn(column([form.format(n) for n in range(200)] * 5))
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%c", "%a %b %d %H:%M:%S +0000 %Y", "%Y%m%dT%H%M%S", "%d/%b/%Y:%H:%M:%S", "%d%b%Y:%H:%M",
+     "%Y-%m-%d %H:%M Europe/Paris", "%Y-%m-%d_%H-%M", "%d. %m. %Y", "%B %d, %Y at %I:%M %p",
+     "%Y-%b-%d", "%b-%d-%Y", "%d. Okt %Y", "%d de enero de %Y", "%dth of %B %Y", "%d-%b",
+     "%d days %H:%M:%S"],
+)  # fmt: skip
+def test_dates_in_other_forms_are_refused(form):
+    with pytest.raises(ValueError, match="'a' holds dates or times as text"):
+        learn(column(pd.date_range("2021-01-01", periods=60, freq="25h").strftime(form)))
+
+
+@pytest.mark.parametrize("spelling", ["Sa\u0303o Paulo", "\ufeffSão Paulo"])
+def test_a_level_that_only_looks_the_same_is_refused(spelling):
+    with pytest.raises(ValueError, match=r"only in its Unicode characters \('.*\\u.*'São Paulo'"):
+        encode(learn(column(["São Paulo", "Paris"])), column([spelling]))
+
+
+@pytest.mark.parametrize(("n_rows", "is_multiway"), [(80, False), (80, True), (500, True)])
+def test_an_identifier_that_is_not_pooled_gets_a_warning(n_rows, is_multiway):
+    X = column([f"id{i}" for i in range(n_rows)])
+    with pytest.warns(UserWarning, match=f"'a' looks like an identifier: {n_rows} of its {n_rows}"):
+        assert learn(X, is_multiway=is_multiway).n_levels == [n_rows]
+    learn(X, is_multiway=is_multiway, categorical_features=["a"])
+    learn(X[:30], is_multiway=is_multiway)

@@ -114,3 +114,32 @@ def test_a_file_of_one_row_is_predicted_as_in_the_whole(table):
     X, _ = table.read(table.clean[row : row + 1])
     tree = DecisionTreeClassifier().fit(*table.read(table.clean))
     assert_array_equal(tree.predict_proba(X), table.expected()[row : row + 1])
+
+
+@pytest.mark.parametrize("blank", ["", " ", "NA", "n/a"])
+def test_a_missing_label_that_was_read_as_text(blank):
+    X, y = [[1], [2], [3]], ["yes", blank, "no"]
+    with pytest.warns(UserWarning, match=f"y has the class '{blank}'.*missing label"):
+        DecisionTreeClassifier().fit(X, y)
+    assert DecisionTreeClassifier().fit(X, pd.Categorical(y)).predict(X).tolist() == y
+
+
+def test_a_header_spelled_otherwise_is_shown_however_wide_the_table():
+    X = pd.DataFrame([range(9), range(1, 10)], columns=[*"abcdefgh", "Price"])
+    with pytest.raises(ValueError, match=r"lacks the columns 'Price'.*is 'price ' meant"):
+        DecisionTreeClassifier().fit(X, [0, 1]).predict(X.rename(columns={"Price": "price "}))
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        (pd.Series([1, 2]), [0, 1], r"X is a series.*df\[\['name'\]\]"),
+        (pl.Series([1, 2]), [0, 1], "X is a series"),
+        ({"a": [1, 2]}, [0, 1], "X is a dict; make a data frame"),
+        ([[1], [2]], "species", "y must .* but is 'species'; pass the column itself"),
+        ([[pd.Series([1.5])[0]], ["n/a"]], [0, 1], r"number \(1.5\)"),
+    ],
+)
+def test_first_mistakes_get_advice_that_works(X, y, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        DecisionTreeClassifier().fit(X, y)

@@ -94,9 +94,12 @@ class Encoder:
                 in_order = range(len(features))
                 return in_order if positions == list(in_order) else positions
             if source.has_names:
+                wanted = set(map(fold, absent))
+                near = [label for label in source.labels if fold(label) in wanted]
+                hint = f" (is {some(near)} meant?)" if near else ""
                 raise ValueError(
                     f"X lacks the columns {some(absent)}, which {self._owner} was fitted with; "
-                    f"it has {some(source.labels)}. Add or rename them"
+                    f"it has {some(source.labels)}{hint}. Add or rename them"
                 )
         if source.n_columns != len(features):
             raise ValueError(
@@ -179,8 +182,11 @@ def _refuse_lookalikes(unseen: list[Level], feature: Feature, what: str) -> None
         return
     for level in unseen:
         if isinstance(level, str) and (group := groups.get(fold(level))):
+            difference = "case or spaces"
+            if "".join(level.casefold().split()) != "".join(group[0].casefold().split()):
+                difference = f"its Unicode characters ({level!a})"
             raise ValueError(
-                f"{what} has {some([level])}, which differs only in case or spaces from the level "
+                f"{what} has {some([level])}, which differs only in {difference} from the level "
                 f"{some(group)} seen in fit; spell it as in fit or, if it is another level, "
                 "declare both in a categorical column and fit again"
             )

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _MANY_LEVELS = 100
 _RARE_LEVEL_ROWS = 5
+# Fewer names than this are a textbook's table, whose identifier is there to be seen.
+_FEW_NAMES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +161,8 @@ def _learn_categories(
     kept, pooled = tuple(compress(levels, ~is_rare)), tuple(compress(levels, is_rare))
     limit = MAX_BRANCHES if rules.is_multiway else MAX_LEVELS
     check_limit(len(kept), limit, what, "levels", "group its levels, or drop it")
+    if is_bare_text and not pooled and rules.min_category_count == "auto":
+        _warn_of_identifier(counts, what)
     if is_bare_text and (twins := find_twins(kept)):
         warn(
             f"{what} has levels that differ only in case or spaces, such as {some(twins)}; "
@@ -168,6 +172,17 @@ def _learn_categories(
     is_ordered = column.is_ordered or (column.is_boolean and rules.orders_booleans)
     feature = Feature(name, "ordered" if is_ordered else "category", kept, pooled)
     return feature, column.recode(level_codes(feature), unseen=np.nan)
+
+
+def _warn_of_identifier(counts: Any, what: str) -> None:
+    """For a column that nothing pools: one of a small table, or any in ID3 and C4.5."""
+    n_single, n_rows = np.count_nonzero(counts == 1), counts.sum()
+    if n_single > _FEW_NAMES and 2 * n_single > n_rows:
+        warn(
+            f"{what} looks like an identifier: {n_single:,} of its {n_rows:,} values occur once, "
+            "so a tree can memorise the rows by it. Drop the column or, to keep it, name it in "
+            "categorical_features"
+        )
 
 
 def _rare_levels(counts: Any, min_count: int | Literal["auto"], what: str) -> Mask:

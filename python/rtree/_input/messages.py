@@ -5,6 +5,8 @@ import reprlib
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 _VALUES_SHOWN = 5
 
 _short = reprlib.Repr()
@@ -13,7 +15,9 @@ _short.maxstring = _short.maxother = 60
 
 def some(values: Sequence[object]) -> str:
     """The first few values, and how many more there are."""
-    shown = ", ".join(map(_short.repr, values[:_VALUES_SHOWN]))
+    first = values[:_VALUES_SHOWN]
+    plain = (v.item() if isinstance(v, np.float64 | np.str_ | np.bool_) else v for v in first)
+    shown = ", ".join(map(_short.repr, plain))
     rest = len(values) - _VALUES_SHOWN
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 

@@ -1,7 +1,7 @@
 """Opens a table of any supported library, so that its columns can be read one at a time."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,13 @@ def open_features(X: Any) -> Source:
             return Source(X.shape[0], X.shape[1], _refuse_sparse_column, X)
         if (frame := _open_frame(X, "X")) is not None:
             return frame
+        if is_into_series(X):
+            raise ValueError(
+                "Expected a 2D table of rows by features, but X is a series. Reshape your data: "
+                "df[['name']] is one feature, and df[i : i + 1] is one row."
+            )
+        if isinstance(X, Mapping):
+            raise TypeError("X is a dict; make a data frame of it")
         X = as_array(X, "X")
     _check_is_table(X)
     return _open_array(X)
@@ -53,6 +60,11 @@ def open_vectors(data: Any, what: str) -> Source:
     if type(data) is not np.ndarray:
         if issparse(data):
             raise TypeError(f"{what} is sparse, but dense data is required; use .toarray()")
+        if isinstance(data, str):
+            raise TypeError(
+                f"{what} must have a value for each row, but is {some([data])}; pass the column "
+                "itself, not its name"
+            )
         data = _with_container(data)
         if is_into_series(data):
             name = getattr(data, "name", None)

@@ -11,7 +11,7 @@ from .limits import MAX_CLASSES, check_limit
 from .messages import some, warn
 from .schema import Output
 from .sources import open_vectors
-from .text import find_quantities, find_twins
+from .text import find_blanks, find_quantities, find_twins
 
 if TYPE_CHECKING:
     from rtree._native import Floats, Targets
@@ -182,6 +182,11 @@ def _label_categories(column: Coded, y: Any, what: str) -> Labels:
 def _check_text_classes(classes: list[str], what: str) -> None:
     if quantities := find_quantities(classes):
         raise _continuous(what, f"holds numbers as text, such as {some(quantities[:3])}")
+    if blanks := find_blanks(classes):
+        warn(
+            f"{what} has the class {some(blanks)}, which may stand for a missing label. Drop those "
+            "rows or, if it is a class, make the target a categorical"
+        )
     if twins := find_twins(classes):
         warn(
             f"{what} has classes that differ only in case or spaces, such as {some(twins)}; they "

@@ -1,6 +1,8 @@
 """Notices text that was not meant as categories, and levels that are spelled in two ways."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from .messages import some, warn
@@ -9,24 +11,46 @@ from .schema import Level
 _MISSING_MARK = re.compile(
     r"[-\u2013\u2014?.*]*|#?n[./]?[ad]\.?|nan|null|none|nil|missing|unknown|<na>|#\w+[/0!?]+|\\n"
 )
-_DIGITS = r"(\d{1,3}([ ,.'\u00a0\u202f]\d{2,3})+|\d+)"
+_DIGITS = r"(\d{1,3}([ ,.'\u2019]\d{2,3})+|\d+)"
 _UNSIGNED = rf"({_DIGITS}([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
-_NUMBER = re.compile(rf"[-+\u2212(]?[$€£¥]? ?-?({_UNSIGNED}|inf) ?[%$€£)]?")
+_SIGN = r"[-+\u2212\u2013]"
+_SYMBOL = r"[$£¥\u20a0-\u20bf]"
+_MONEY = rf"([a-z]{{0,2}}{_SYMBOL}|(usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|kr\.?|rs\.?) )"
+_NUMBER = re.compile(rf"({_SIGN}|\()?{_MONEY}? ?-?({_UNSIGNED}|inf) ?({_SYMBOL}|[%)])?")
 _WHOLE_NUMBER = re.compile(r"-?\d+")
-_MEASURE = re.compile(rf"[-+\u2212<>~]?[$€£¥]? ?{_UNSIGNED} ?(?P<unit>[^\d\s.,:][^\d,:]{{0,9}})?")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MEASURE = re.compile(
+    rf"([<>]=?|[~≈≤≥])? ?{_SIGN}?{_MONEY}? ?{_UNSIGNED} ?(?P<unit>[^\d\s.,:][^\d,:]{{0,9}})?"
+)
+# Whatever stands around it, a fraction or a leading number with a unit is seldom a code.
+_QUANTITY = re.compile(r"\D*\d+[.,]\d+(?![.,]?\d).*|-?\d+[ '°].+")
+_NUMERAL = re.compile(r"-?\d+([.,]\d+)*")
+
+_MONTH = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+    r"|ene|f[eé]v|mär|mrz|a[bv]r|m[ae]i|jui|ago|aoû|okt|d[ié]c|dez)[^\W\d_]*\.?"
+)
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_NTH = r"\d\d?(st|nd|rd|th|\.)?"
 _DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
-    rf"|\d\d?[- ]?{_MONTH}[- ]?(\d\d){{1,2}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](\d\d){1,2}|\d\d?\. ?\d\d?\. ?\d{4}"
+    rf"|\d\d\.\d\d\.\d\d|{_NTH}( of| de)?[-/ ]?{_MONTH}(,| de)?[-/ ]?(\d\d){{1,2}}"
+    rf"|{_MONTH}[-/ ]{_NTH},?[-/ ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?|\d{{4}}年\d\d?月\d\d?日"
 )
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[a-z]{2,3}t)? ?([-+]\d\d(:?\d\d)?)?"
-_DATE = re.compile(rf"({_WEEKDAY})?({_DAY})((t|,? ){_CLOCK})?|{_CLOCK}")
+_DATE = re.compile(
+    rf"({_WEEKDAY})?(({_DAY})(([t_:]|,? (at )?)\d\d?[-:.]\d\d.*)?|{_MONTH} \d\d? {_CLOCK} ?\d{{4}})"
+    rf"|(-?\d+ days?,? \+?)?{_CLOCK}|(19|20)\d{{6}}t\d{{4,6}}z?"
+)
 _PERIOD = re.compile(
     rf"(19|20)\d\d([-/](0[1-9]|1[0-2])|[- ]?(q[1-4]|w\d\d|{_MONTH}))"
-    rf"|({_MONTH}|q[1-4]|0?[1-9]|1[0-2])[-/ ](19|20)\d\d|{_MONTH}[- ]\d\d"
+    rf"|({_MONTH}|q[1-4]|0?[1-9]|1[0-2])[-/ ](19|20)\d\d|{_MONTH}[- ]\d\d?|\d\d?[- ]{_MONTH}"
 )
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+# What a spreadsheet or a second export leaves around a value.
+_QUOTES = "=\"' "
 _DIGIT = re.compile(r"\d")
+
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 
 _LEVELS_EXAMINED = 250
 _LONGEST_NUMBER_OR_DATE = 48
@@ -60,6 +84,11 @@ def check_is_categorical(levels: list[str], what: str) -> None:
                 f"mark and the words for a missing value) or, {_AS_CATEGORIES}"
             )
         warn(f"{found}; they are read as categories. Convert them or, {_AS_CATEGORIES}")
+    elif quantities := _of_one_form(examined):
+        warn(
+            f"{what} seems to hold numbers within text, such as {some(quantities[:3])}; they are "
+            f"read as categories. Extract the numbers or, {_AS_CATEGORIES}"
+        )
 
 
 def find_quantities(levels: list[str]) -> list[str]:
@@ -68,6 +97,11 @@ def find_quantities(levels: list[str]) -> list[str]:
         return []
     numbers = _nearly_all(_NUMBER, _examined(levels))
     return [number for number in numbers if not _match(_WHOLE_NUMBER, number)]
+
+
+def find_blanks(levels: list[str]) -> list[str]:
+    """The levels that are what a file has in place of a value."""
+    return [level for level in levels if fold(level) in _BLANKS]
 
 
 def words_first(levels: list[str]) -> list[str]:
@@ -90,7 +124,9 @@ def find_twins(levels: Iterable[Level]) -> list[str]:
 
 
 def fold(text: str) -> str:
-    """The text in lower case, with single spaces and none at its ends."""
+    """The text in lower case, with single spaces and none at its ends, in one Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.casefold().split())
 
 
@@ -112,6 +148,14 @@ def _numbers(levels: list[str]) -> list[str]:
     return _most(_NUMBER, levels)
 
 
+def _of_one_form(levels: list[str]) -> list[str]:
+    """The levels that are quantities with the same text around them, if most of many are."""
+    if len(levels) <= _FEW_LEVELS or not (quantities := _most(_QUANTITY, levels)):
+        return []
+    forms = Counter(_NUMERAL.sub("0", level) for level in quantities)
+    return quantities if 2 * max(forms.values()) > len(levels) else []
+
+
 def _may_be_codes(numbers: list[str], examined: list[str], levels: list[str]) -> bool:
     """Whether these are whole numbers that no stray word can have forced a reader to keep as text.
 
@@ -128,7 +172,9 @@ def _may_be_codes(numbers: list[str], examined: list[str], levels: list[str]) ->
 
 
 def _match(pattern: re.Pattern[str], level: str) -> re.Match[str] | None:
-    text = level.strip().lower()
+    text = fold(level)
+    if text.startswith(tuple(_QUOTES)):
+        text = text.strip(_QUOTES)
     return pattern.fullmatch(text) if len(text) <= _LONGEST_NUMBER_OR_DATE else None
 
 
