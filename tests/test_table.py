@@ -46,3 +46,17 @@ def test_survives_pickling():
 def test_refuses_ragged_columns():
     with pytest.raises(ValueError, match="one length"):
         Table({"a": [1], "b": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("numbers", "shown"),
+    [
+        ([1e8, 1e8 + 1], ["100000000", "100000001"]),
+        ([1_800_000_015.0, 0.5, np.nan], ["1800000015", "0.5", "nan"]),
+        ([51.500011, 51.500034], ["51.500011", "51.500034"]),
+        ([0.3, 0.1 + 0.2], ["0.3", "0.3"]),
+        ([-1.7e308, 1.7e308, np.inf], ["-1.7e+308", "1.7e+308", "inf"]),
+    ],
+)
+def test_numbers_that_differ_are_shown_to_differ(numbers, shown):
+    assert str(Table({"x": numbers})).split() == ["x", *shown]

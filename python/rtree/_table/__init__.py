@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 __all__ = ["Table", "printable"]
 
 _ROWS_AT_EACH_END = 30
+_DIGITS = 6
 
 
 class Table(dict[str, NDArray[Any]]):
@@ -67,12 +68,27 @@ class Table(dict[str, NDArray[Any]]):
                 values = [*column[:_ROWS_AT_EACH_END], "...", *column[-_ROWS_AT_EACH_END:]]
             else:
                 values = list(column)
-            columns.append([_show(value) for value in [name, *values]])
+            digits = _digits(column)
+            columns.append([_show(value, digits) for value in [name, *values]])
         return columns
 
 
-def _show(value: object) -> str:
-    return printable(f"{value:.6g}" if isinstance(value, float | np.floating) else str(value))
+def _digits(column: NDArray[Any]) -> int:
+    """Enough significant digits to show how numbers differ whose first digits are the same."""
+    finite = column[np.isfinite(column)] if column.dtype.kind == "f" else ()
+    if not (largest := np.abs(finite).max(initial=0)):
+        return _DIGITS
+    spread = np.ptp(finite / largest)
+    # Less than this is rounding.
+    return max(_DIGITS, 3 - int(np.log10(spread))) if spread > 1e-12 else _DIGITS
+
+
+def _show(value: object, digits: int) -> str:
+    if not isinstance(value, float | np.floating):
+        return printable(str(value))
+    # An exponent would be no shorter than the whole digits that it hides.
+    n_whole = len(f"{abs(value):.0f}") if abs(value) < 1e15 else 0
+    return f"{value:.{max(digits, n_whole)}g}"
 
 
 def printable(text: str) -> str:
