@@ -104,6 +104,7 @@ def test_a_picture_has_features_answers_leaves_and_a_legend(texts_of):
 
 
 @in_both_pictures
+@pytest.mark.filterwarnings("ignore:y has the class ''")
 def test_awkward_levels_are_shown_as_typed(texts_of):
     name = r"\N $a$ &amp; <i>]"
     X = pd.DataFrame({name: [*AWKWARD, "z", "z"]})
@@ -174,3 +175,9 @@ def test_plot_tree_draws_in_the_current_figure():
     assert {"age", "yes (1 of 1)"} <= {text.get_text() for text in texts}
     assert max(text.get_fontsize() for text in texts) == 9
     assert_tidy(figure.axes[0])
+
+
+def test_a_long_class_does_not_break_its_counts_in_two():
+    y = ["subtropical depression"] * 100 + ["storm"]
+    ax = DecisionTreeClassifier().fit([[0]] * 100 + [[1]], y).plot()
+    assert {"(100 of 100)", "storm (1 of 1)"} <= {text.get_text() for text in ax.texts}

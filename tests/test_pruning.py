@@ -381,3 +381,10 @@ def test_pruning_keeps_monotonic_constraints():
     pruned = model.prune(ErrorBased(subtree_raising=False), X, y)
     rise = pruned.predict_proba(X + np.eye(5)[0]) - pruned.predict_proba(X)
     assert rise[:, 1].min() >= 0
+
+
+def test_a_tree_that_held_rows_out_says_so_when_it_needs_them():
+    X, y = np.arange(40)[:, np.newaxis], np.arange(40) // 20
+    tree = DecisionTreeClassifier(pruning="reduced_error").fit(X, y)
+    with pytest.raises(ValueError, match="ReducedError held some of them out; fit again"):
+        tree.prune("cost_complexity", X, y)

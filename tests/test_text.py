@@ -234,3 +234,9 @@ def test_export_text_takes_scikit_learns_arguments():
     )
     with pytest.raises(TypeError, match=r"from rtree\.tree"):
         export_text(ScikitTree())
+
+
+def test_a_rows_number_is_not_a_row():
+    tree = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    with pytest.raises(TypeError, match="a row's values are needed, but got 1"):
+        tree.explain(1)

@@ -94,3 +94,9 @@ def test_categories_and_divided_rows_are_refused():
         DecisionTreeClassifier().fit(*tennis()).to_sklearn()
     with pytest.raises(ValueError, match="cannot divide a row"):
         C45Classifier().fit(column(range(4)), [0, 0, 1, 1]).to_sklearn()
+
+
+def test_a_boolean_under_a_monotonic_constraint():
+    X = pd.DataFrame({"a": [False, False, True, True]})
+    tree = DecisionTreeRegressor(monotonic_cst=[1]).fit(X, [1, 1, 5, 5])
+    assert tree.to_sklearn().predict(X).tolist() == [1, 1, 5, 5]

@@ -281,3 +281,11 @@ def test_bad_input():
     wide = sparse.eye_array(4, 200_000, format="csr")
     with pytest.raises(ValueError, match="over 100,000 splits; pass a smaller max_depth"):
         DecisionTreeClassifier().fit(wide, [0, 1, 0, 1]).steps(wide, [0, 1, 0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_squared_error_that_overflows_still_names_the_winner():
+    X, y = [[1, 1], [2, 2], [1, 3], [2, 4]], np.array([1, 2, 5, 6]) * 1e180
+    table = DecisionTreeRegressor().fit(X, y).competitors(X, y)
+    assert table["outcome"].tolist() == ["chosen", "less gain"]
+    assert table["feature"].tolist() == ["x1", "x0"]

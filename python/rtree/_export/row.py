@@ -12,6 +12,7 @@ from scipy.sparse import issparse
 from rtree._export.outline import n_codes
 from rtree._input import Encoder, Schema
 from rtree._input.columns import Coded
+from rtree._input.messages import some
 from rtree._input.sources import Source, open_features
 from rtree._native import Tree
 
@@ -64,6 +65,11 @@ def read_row(encoder: Encoder, row: Any) -> Row:
 
 
 def _open_row(row: Any, schema: Schema) -> Source:
+    if np.isscalar(row):
+        raise TypeError(
+            f"a row's values are needed, but got {some([row])}; a tree keeps no rows, so pass one "
+            "such as X[:1], a list or a dict"
+        )
     labels = None
     if hasattr(row, "_asdict"):
         row = row._asdict()

@@ -61,7 +61,9 @@ def to_sklearn(
 
 
 def _is_boolean(feature: Feature) -> bool:
-    return feature.kind == "category" and {type(level) for level in feature.levels} == {bool}
+    # A threshold on an order is a threshold on 0 and 1 only if False comes first.
+    is_plain = feature.kind == "category" or feature.levels == (False, True)
+    return is_plain and {type(level) for level in feature.levels} == {bool}
 
 
 def _describe(model: Any, parameters: Mapping[str, Any], outputs: Sequence[Output]) -> None:

@@ -100,7 +100,7 @@ class Narrator:
         outcomes = [self._outcome(entry, working) for entry in entries]
         columns["outcome"] = np.array(outcomes, object)
         is_chosen = [entry["verdict"] == "chosen" for entry in entries]
-        order = ascending(np.where(is_chosen, -np.inf, -score))
+        order = ascending(np.where(is_chosen, -np.inf, -np.minimum(score, np.finfo(float).max)))
         return Table({name: column[order] for name, column in columns.items()})
 
     def step(self, working: Working, visit: Visit) -> Step:

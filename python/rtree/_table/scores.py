@@ -13,8 +13,10 @@ def ratio_of(gain: Any, information: Any) -> Any:
 
 def left_after(impurity: float, gain: Any) -> NDArray[np.float64]:
     """The weighted impurity of splits with these gains; 0 where only rounding is left."""
-    left = np.subtract(impurity, gain)
-    return np.where(left <= 1e-14 * impurity, 0.0, left)
+    # The squared error of huge targets is infinite, and then nothing is known of the difference.
+    with np.errstate(invalid="ignore"):
+        left = np.subtract(impurity, gain)
+    return np.where(np.isfinite(left) & (left <= 1e-14 * impurity), 0.0, left)
 
 
 def ascending(scores: NDArray[np.float64]) -> NDArray[np.intp]:

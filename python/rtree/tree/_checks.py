@@ -23,7 +23,7 @@ _SEED = Rule(
 # Parameters that depend on the data, such as class_weight, are checked where they are used.
 COMMON_RULES = {
     "max_depth": optional(int_from(1)),
-    "n_jobs": optional(Rule(lambda value: is_int(value) and value != 0, "an int other than 0")),
+    "n_jobs": optional(Rule(lambda value: is_int(value) and value != 0, "a nonzero int")),
     "verbose": int_from(0),
 }
 CART_RULES = {

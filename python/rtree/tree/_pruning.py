@@ -12,7 +12,7 @@ from rtree import _native
 from rtree._input import Output, Schema
 from rtree._input.rules import is_int
 from rtree._table import Table
-from rtree.pruning import PRUNERS, Pruner
+from rtree.pruning import PRUNERS, Pruner, ReducedError
 from rtree.pruning._base import Context, Data, Growth, Pruned
 
 from ._model import Model
@@ -130,6 +130,13 @@ class PruningMixin(Model):
         if not _native.is_training_set(
             self._tree, data.sample, context.is_constrained, self._threads
         ):
+            if self.pruning is not None and isinstance(
+                _as_pruner(self.pruning, "pruning"), ReducedError
+            ):
+                raise ValueError(
+                    f"{type(method).__name__} needs the rows that the tree was grown on, but these "
+                    "are others, or ReducedError held some of them out; fit again with this pruner"
+                )
             raise ValueError(
                 f"{type(method).__name__} needs the rows, targets and weights that the tree was "
                 "grown on, but these are others; to prune on validation rows, use ReducedError"

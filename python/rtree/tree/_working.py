@@ -136,6 +136,7 @@ class WorkingMixin(ExportsMixin, PruningMixin):
             workings = retrace(is_grown * (1.0 if weights is None else weights))
         if workings is None:
             raise ValueError(
-                "the tree was not grown on these rows; pass the X, y and sample_weight that fit got"
+                "the tree was not grown on these rows; pass the X, y and sample_weight that fit "
+                "got, and leave the parameters as they were"
             )
         return workings

@@ -103,7 +103,7 @@ class Picture:
             rows = counted(outline.arrays["n_rows"].item(node), "row")
             box.lines = [words.name(outline.arrays["feature"].item(node)), rows]
         else:
-            box.lines = words.predictions(node)
+            box.lines = [line for text in words.predictions(node) for line in _leaf_lines(text)]
             box.bars = [self._bar(node, output) for output in range(len(outline.outputs))]
             box.is_cut = not outline.is_leaf(node)
         if box.is_cut:
@@ -189,6 +189,12 @@ def _choose_branches(
         for branch in branches:
             heapq.heappush(frontier, (rank(branch.child), branch.child, depth + 1))
     return shown
+
+
+def _leaf_lines(text: str) -> list[str]:
+    """A prediction, with its evidence on a line of its own if the two are too long for one."""
+    prediction, _, evidence = text.rpartition(" (")
+    return [text] if len(text) <= _LINE_LENGTH else [prediction, f"({evidence}"]
 
 
 def _wrap(text: str) -> str:
