@@ -13,3 +13,8 @@ TUNINGS = {
 @pytest.fixture(params=TUNINGS.values(), ids=TUNINGS)
 def every_engine_path(request, monkeypatch):
     monkeypatch.setattr(Model, "_tuning", request.param)
+
+
+def pytest_configure(config):
+    # Many tests use awkward text, the empty string among it, as classes.
+    config.addinivalue_line("filterwarnings", "ignore:y has the class ''")

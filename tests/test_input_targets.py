@@ -52,7 +52,6 @@ def weights_of(y, sample_weight=None, class_weight=None):
         pa.array([3, 1]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:y has the class ''")
 def test_classes_are_what_numpy_finds(y):
     classes, codes = np.unique(y.to_numpy() if isinstance(y, pl.Series) else y, return_inverse=True)
     (labels,), (output,) = read_labels(y, len(y))

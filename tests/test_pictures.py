@@ -104,7 +104,6 @@ def test_a_picture_has_features_answers_leaves_and_a_legend(texts_of):
 
 
 @in_both_pictures
-@pytest.mark.filterwarnings("ignore:y has the class ''")
 def test_awkward_levels_are_shown_as_typed(texts_of):
     name = r"\N $a$ &amp; <i>]"
     X = pd.DataFrame({name: [*AWKWARD, "z", "z"]})

@@ -212,7 +212,7 @@ class Narrator:
             case "below_average":
                 return f"gain is below the average of {self._number(working['average_gain'] or 0)}"
             case "tied" if self.params["impurity"] == "classification_error" and not (
-                entry["trial"]["gain"] or self.is_sampled or self.is_random
+                (entry["trial"] and entry["trial"]["gain"]) or self.is_sampled or self.is_random
             ):
                 return "tied at no gain, where Gini decides"
             case "tied" if (self.is_sampled or self.is_random) and not is_leaf:
@@ -225,7 +225,8 @@ class Narrator:
         if self.is_random:
             return "only random splits were tried"
         if self.is_sampled:
-            return "not drawn" + " or below the average of those drawn" * self.uses_ratio
+            below = " or below the average of those drawn" if self.uses_ratio else ""
+            return f"not drawn{below}"
         if self.is_pruned:
             return "pruning raised this node's split from below"
         return "the tree was grown with other parameters"

@@ -75,10 +75,10 @@ class Table(dict[str, NDArray[Any]]):
 
 def _digits(column: NDArray[Any]) -> int:
     """Enough significant digits to show how numbers differ whose first digits are the same."""
-    finite = column[np.isfinite(column)] if column.dtype.kind == "f" else ()
+    finite = column[np.isfinite(column)] if column.dtype.kind == "f" else np.zeros(0)
     if not (largest := np.abs(finite).max(initial=0)):
         return _DIGITS
-    spread = np.ptp(finite / largest)
+    spread = float(np.ptp(finite / largest))
     # Less than this is rounding.
     return max(_DIGITS, 3 - int(np.log10(spread))) if spread > 1e-12 else _DIGITS
 
@@ -86,6 +86,7 @@ def _digits(column: NDArray[Any]) -> int:
 def _show(value: object, digits: int) -> str:
     if not isinstance(value, float | np.floating):
         return printable(str(value))
+    value = float(value)
     # An exponent would be no shorter than the whole digits that it hides.
     n_whole = len(f"{abs(value):.0f}") if abs(value) < 1e15 else 0
     return f"{value:.{max(digits, n_whole)}g}"

@@ -104,8 +104,8 @@ def plot_tree(
     """
     check_limits(max_depth=max_depth, precision=precision)
     words = _words(decision_tree, feature_names, class_names, precision, MAX_LEVELS)
-    limits = (MAX_LEAVES, MAX_DEPTH) if max_depth is None else (None, max_depth)
-    picture = Picture(words, {}, *limits, node_ids, impurity)
+    n_leaves, depth = (MAX_LEAVES, MAX_DEPTH) if max_depth is None else (None, max_depth)
+    picture = Picture(words, {}, n_leaves, depth, node_ids, impurity)
     with needs_package("matplotlib"):
         import matplotlib.pyplot as plt
 

@@ -102,15 +102,15 @@ class PortableMixin(Model):
         return {"document": document, "objects": objects, "others": others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["others"])
+        self.__dict__.update(state["others"])
         if "document" in state:
             self._restore(Saved.from_bytes(zlib.decompress(state["document"]), state["objects"]))
-            vars(self).update(state["others"])
+            self.__dict__.update(state["others"])
 
     def __copy__(self) -> Self:
         # Trees never change, so a shallow copy need not pass through the document.
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__.update(vars(self))
         return twin
 
     def _settings(self) -> Settings:
@@ -127,15 +127,15 @@ class PortableMixin(Model):
 
     def _restore(self, saved: Saved) -> None:
         parameters = saved.settings.parameters
-        vars(self).update(parameters)
+        self.__dict__.update(parameters)
         # Defaults stand in for parameters newer than the model and, for a moment, for those that
         # were set to nonsense after the fit.
         for name, parameter in _parameters(type(self)).items():
             rule = self._rules.get(name)
             if name not in vars(self) or (rule and not rule.allows(vars(self)[name])):
-                vars(self)[name] = parameter.default
+                self.__dict__[name] = parameter.default
         self._set_saved(saved)
-        vars(self).update(parameters)
+        self.__dict__.update(parameters)
 
     def _member_settings(self) -> list[Settings]:
         """Those of a forest's trees, which need not be unpacked for this."""

@@ -110,7 +110,7 @@ class WorkingMixin(ExportsMixin, PruningMixin):
     def _narrator(self, outline: Outline, data: Data, digits: int | None) -> Narrator:
         # Drawing a seed would advance the caller's generator.
         unseeded = copy(self)
-        vars(unseeded)["random_state"] = 0
+        unseeded.__dict__["random_state"] = 0
         words = Words(outline, digits, _MAX_LISTED_LEVELS)
         is_pruned = self.pruning is not None or self.ccp_alpha > 0
         return Narrator(words, unseeded._params(data.encoded), is_pruned)

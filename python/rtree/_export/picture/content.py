@@ -141,7 +141,7 @@ class Picture:
 
 def _colours(words: Words) -> tuple[list[dict[int, str]], list[Swatch]]:
     """For each output, the colour of each of its commonest classes, or of its bar; and the key."""
-    outline, colours, legend = words.outline, [], []
+    outline, colours, legend = words.outline, [], list[Swatch]()
     for index, output in enumerate(outline.outputs):
         prefix = f"{printable(output.name)}: " if len(outline.outputs) > 1 else ""
         if outline.is_classifier:

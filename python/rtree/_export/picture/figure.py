@@ -51,7 +51,8 @@ def draw(picture: Picture, ax: Axes | None, font_size: float | None = None) -> "
         scale = min(scale, _LARGEST_INCHES * 72 / max(width, height))
         figure = plt.figure(figsize=(width * scale / 72, height * scale / 72), layout="none")
         ax = figure.add_axes((0, 0, 1, 1))
-    room_x, room_y = ax.get_window_extent().size * 72 / ax.figure.dpi
+    room, dpi = ax.get_window_extent(), ax.figure.dpi
+    room_x, room_y = room.width * 72 / dpi, room.height * 72 / dpi
     scale = min(scale if font_size else 1.4, room_x / width, room_y / height)
     ax.set_axis_off()
     spare_x, spare_y = (room_x / scale - width) / 2, (room_y / scale - height) / 2
@@ -153,7 +154,7 @@ class Pen:
         self.texts: list[Text] = []
 
     def write(self, text: str, x: float, top: float, size: float = FONT_SIZE, **style: Any) -> None:
-        style = {"color": INK, "parse_math": False, "usetex": False, "va": "baseline"} | style
+        style = {"color": INK, "parse_math": False, "usetex": False, "va": "baseline", **style}
         for row, line in enumerate(text.split("\n")):
             baseline = top + _LINE * (row + 0.76)
             self.texts.append(self.ax.text(x, baseline, line, size=size * self.scale, **style))

@@ -1,5 +1,7 @@
 """The risk of each tree on a cost-complexity path, against its size."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +18,10 @@ def draw_pruning(table: Table, ax: Axes | None) -> Axes:
     if ax is None:
         _, ax = plt.subplots(layout="constrained")
     size, risk, error = table["n_leaves"], table["cv_risk"], table["cv_se"]
-    style = {"marker": "o" if table.n_rows <= _MOST_MARKERS else "", "markersize": 3}
+    style: dict[str, Any] = {
+        "marker": "o" if table.n_rows <= _MOST_MARKERS else "",
+        "markersize": 3,
+    }
     ax.plot(size, table["train_risk"], color=PALETTE[1], label="training", **style)
     if np.isfinite(risk).any():
         ax.plot(size, risk, color=PALETTE[0], label="cross-validated, ± 1 SE", **style)
