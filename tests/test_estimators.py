@@ -213,3 +213,24 @@ def test_a_chain_of_five_thousand_tests():
     assert tree.get_depth() == tree.tree_.compute_node_depths().max() - 1 == 4999
     assert_array_equal(tree.predict(X), y)
     assert not hasattr(clone(tree), "tree_")
+
+
+@pytest.mark.parametrize(
+    "as_target",
+    [
+        lambda codes: pd.Series(codes, dtype=bool).astype(object),
+        lambda codes: pd.Series(codes, dtype=object),
+        lambda codes: pd.Categorical(np.add(codes, 0.5)),
+    ],
+)
+def test_any_classes_that_fit_takes_can_be_scored(as_target):
+    X = [[1], [2], [3], [4]]
+    tree = DecisionTreeClassifier().fit(X, as_target([0, 0, 1, 1]))
+    assert tree.score(X, as_target([0, 1, 1, 1])) == 0.75
+    assert tree.score(X, as_target([0, 1, 1, 1]), sample_weight=[1, 3, 1, 1]) == 0.5
+
+
+@pytest.mark.parametrize("scale", [1e-180, 1, 1e180])
+def test_targets_of_any_size_can_be_scored(scale):
+    X, y = [[1], [1], [2], [2]], np.array([0, 2, 4, 6]) * scale
+    assert DecisionTreeRegressor().fit(X, y).score(X, y) == pytest.approx(0.8)

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.utils import metadata_routing
 
 from rtree import _native
@@ -11,6 +10,7 @@ from rtree._input import Encoder, Output, Schema
 from rtree.pruning._base import Data
 
 from ._results import as_indicator, as_labels, as_logarithms, as_probabilities
+from ._scores import Classifier
 from ._view import TreeView
 from ._working import WorkingMixin
 
@@ -96,7 +96,7 @@ class BaseTree(WorkingMixin):
         self._replace_fitted(encoder, outputs, **extras, _tree=tree, _view=view)
 
 
-class BaseTreeClassifier(ClassifierMixin, BaseTree):
+class BaseTreeClassifier(Classifier, BaseTree):
     """A tree that predicts classes."""
 
     __metadata_request__predict_proba = _NOT_METADATA

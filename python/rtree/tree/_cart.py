@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin
 from sklearn.utils import Tags
 
 from rtree._input import CategoryRules, Output, Schema, Training
@@ -18,6 +18,7 @@ from ._checks import (
 )
 from ._params import cart_categories, cart_params, count_features, draw_seed
 from ._results import as_numbers
+from ._scores import Regressor
 
 if TYPE_CHECKING:
     from rtree._native import Floats
@@ -181,7 +182,7 @@ class DecisionTreeClassifier(BaseTreeClassifier, _Cart):
         return tags
 
 
-class DecisionTreeRegressor(RegressorMixin, _Cart):
+class DecisionTreeRegressor(Regressor, _Cart):
     """A CART tree for numbers, with scikit-learn's parameters, on tables as they are.
 
     Parameters
