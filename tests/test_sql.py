@@ -44,6 +44,16 @@ def test_reserved_words_quotes_and_our_own_aliases_as_names(dialect, model):
     assert_sql_agrees(model, pd.concat([X, X.mask(X > 0)]), dialect)
 
 
+@every_dialect
+@every_algorithm
+def test_columns_named_true_and_false(dialect, model):
+    """As `pandas.get_dummies` names them. In SQLite such a column hides the keyword."""
+    x, flag = [0, 0, 1, 1, 1, np.nan, 0, 1], [True, False, True, False, True, True, False, False]
+    X = pd.DataFrame({"x": x, "flag": flag, "True": 7, "False": 7})
+    model.fit(X, X["flag"] & (X["x"] != 0))
+    assert_sql_agrees(model, X, dialect)
+
+
 TIMES = {
     "date": [dt.date(1969, 12, 30) + dt.timedelta(days) for days in range(6)],
     "midnights": pd.date_range("2024-02-27", periods=6),
@@ -148,6 +158,8 @@ def test_the_probability_of_two_classes_is_the_second_by_default():
         ({"x": [0, 1]}, [[0, 1], [1, 0]], {}, "target must be one of"),
         ({"x": [0, 1], "X": [0, 0]}, [0, 1], {}, "differs only in case"),
         ({"x": [0, 1]}, np.uint64([0, 2**63]), {"dialect": "sqlite"}, "would round the integer"),
+        ({"é" * 32: [0, 1], "é" * 33: [0, 0]}, [0, 1], {"dialect": "postgres"}, "first 63 bytes"),
+        ({"é" * 31 + end: [0, 1] for end in "é€"}, [0, 1], {"dialect": "postgres"}, "63 bytes"),
         ({"": [0, 1]}, [0, 1], {}, "name is empty"),
         ({"x": ["a\0b", "c\0d"]}, [0, 1], {}, "NUL character"),
         ({"x": pd.Categorical(["a", 1])}, [0, 1], {}, "mix"),

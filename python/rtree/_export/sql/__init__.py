@@ -63,15 +63,14 @@ def _check_names(outline: Outline, dialect: Dialect) -> None:
         raise ValueError(
             "SQL cannot refer to a column whose name is empty; rename it and fit again"
         )
-    if dialect.name == "postgres" or isinstance(outline.features, NumberedFeatures):
+    if isinstance(outline.features, NumberedFeatures):
         return
-    # Only ASCII letters are folded.
-    counts = Counter(feature.name.encode().lower() for feature in outline.features)
+    counts = Counter(dialect.identity(feature.name) for feature in outline.features)
     for name in names:
-        if counts[name.encode().lower()] > 1:
+        if counts[dialect.identity(name)] > 1:
             raise ValueError(
                 f"{dialect.name} cannot tell the column {name!r} from another that differs only "
-                "in case; rename one and fit again"
+                f"{dialect.blind_spot}; rename one and fit again"
             )
 
 
@@ -117,4 +116,4 @@ def _takes(outline: Outline, dialect: Dialect, branch: Branch, siblings: list[Br
     else:
         assert isinstance(branch.condition, Levels)
         others = Levels(branch.condition.codes, excluded=True, missing=False)
-    return f"({dialect.meets(feature, others)}) IS NOT TRUE"
+    return dialect.fails(dialect.meets(feature, others))

@@ -17,7 +17,11 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 
 class Dialect:
-    """DuckDB and PostgreSQL, which have NaN, infinity and types for time."""
+    """DuckDB. Like PostgreSQL, it has NaN, infinity and types for time."""
+
+    true, false = "TRUE", "FALSE"
+    # What can make two names the same to `identity`.
+    blind_spot = "in case"
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -25,6 +29,10 @@ class Dialect:
         self.identifier = cache(self._identifier)
         self.text = cache(self._text)
         self._level_columns: dict[str, str] = {}
+
+    def identity(self, name: str) -> str | bytes:
+        """What the database knows a column by. It folds the case of ASCII letters only."""
+        return name.encode().lower()
 
     def _identifier(self, name: str) -> str:
         return exp.to_identifier(_sendable(name), quoted=True).sql(self.name)
@@ -34,24 +42,29 @@ class Dialect:
 
     def number(self, number: float) -> str:
         """Exactly this double. A bare decimal would be compared in the column's own precision."""
-        if self.name == "duckdb" and math.isfinite(number):
-            return repr(number) if "e" in repr(number) else f"{number!r}e0"
-        text = repr(number).replace("inf", "Infinity").replace("nan", "NaN")
-        return f"CAST('{text}' AS DOUBLE PRECISION)"
+        if not math.isfinite(number):
+            return _cast_to_double(number)
+        return repr(number) if "e" in repr(number) else f"{number!r}e0"
 
     def literal(self, value: Any) -> str:
         """A level or a class."""
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, str):
             return self.text(value)
-        return self.number(value) if isinstance(value, float) else str(value).upper()
+        if isinstance(value, bool):
+            return self.true if value else self.false
+        return self.number(value) if isinstance(value, float) else str(value)
+
+    def fails(self, test: str) -> str:
+        """True where `test` is false or NULL."""
+        return f"({test}) IS NOT {self.true}"
 
     def is_missing(self, feature: Feature) -> str:
         """True where the core sees a missing value, and never NULL."""
         if feature.kind == "number":
-            return f"({self.meets(feature, Interval(None, None, False))}) IS NOT TRUE"
+            return self.fails(self.meets(feature, Interval(None, None, False)))
         if feature.kind in ("category", "ordered"):
-            return f"({self._is_among(feature, [], excluded=True)}) IS NOT TRUE"
+            return self.fails(self._is_among(feature, [], excluded=True))
         return f"{self.identifier(feature.name)} IS NULL"
 
     def meets(self, feature: Feature, condition: Condition) -> str:
@@ -68,7 +81,7 @@ class Dialect:
         if feature.kind == "number":
             return self._compare(column, is_low, threshold)
         if math.isinf(threshold):
-            return f"{column} IS NOT NULL" if is_low == (threshold > 0) else "FALSE"
+            return f"{column} IS NOT NULL" if is_low == (threshold > 0) else self.false
         try:
             left, right = self._times(feature, column, _first_time_above(feature, threshold))
         except OverflowError:
@@ -98,7 +111,7 @@ class Dialect:
             chosen = set(range(len(levels))) - chosen
         listed = ", ".join(self.literal(levels[c]) for c in sorted(chosen - {len(levels)}))
         if not has_pool:
-            return f"{column} IN ({listed})" if listed else "FALSE"
+            return f"{column} IN ({listed})" if listed else self.false
         test = f"{column} NOT IN ({listed})" if listed else f"{column} IS NOT NULL"
         is_numeric = isinstance(feature.pooled[0], int | float)
         return test + (self._and_not_nan(column) if is_numeric else "")
@@ -131,8 +144,23 @@ class Dialect:
         return column, f"CAST('{_iso(feature, micros)}' AS {sql_type})"
 
 
+class PostgreSQL(Dialect):
+    """PostgreSQL cuts long names short, and reads even `1e0` as a decimal."""
+
+    blind_spot = "after its first 63 bytes"
+
+    def identity(self, name: str) -> str:
+        return name.encode()[:63].decode(errors="ignore")
+
+    def number(self, number: float) -> str:
+        return _cast_to_double(number)
+
+
 class SQLite(Dialect):
     """SQLite stores NaN as NULL, and times as ISO 8601 text."""
+
+    # In a table that has a column of that name, TRUE or FALSE would mean the column.
+    true, false = "1", "0"
 
     def _identifier(self, name: str) -> str:
         # A name in double quotes that is not a column would pass for a string, in silence.
@@ -177,9 +205,16 @@ class SQLite(Dialect):
 def dialect_named(name: str) -> Dialect:
     if name == "sqlite":
         return SQLite(name)
-    if name in ("duckdb", "postgres", "postgresql"):
-        return Dialect(name.removesuffix("ql"))
+    if name in ("postgres", "postgresql"):
+        return PostgreSQL("postgres")
+    if name == "duckdb":
+        return Dialect(name)
     raise ValueError(f"dialect must be 'duckdb', 'postgres' or 'sqlite', but got {name!r}")
+
+
+def _cast_to_double(number: float) -> str:
+    text = repr(number).replace("inf", "Infinity").replace("nan", "NaN")
+    return f"CAST('{text}' AS DOUBLE PRECISION)"
 
 
 def _sendable(text: str) -> str:
