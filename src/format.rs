@@ -35,21 +35,35 @@ struct Document<'a, T> {
     trees: Vec<T>,
 }
 
-/// The document that holds `model`, which is JSON, and the trees. Refuses what [`read`] would.
-pub fn write(model: &str, trees: &[&Tree]) -> Result<Vec<u8>> {
-    let to_text = |tree: &&Tree| {
-        check::check(tree)?;
-        Ok(serde_json::value::to_raw_value(&SavedTree::from(*tree))?)
-    };
-    let trees = trees.iter().map(to_text).collect::<Result<_>>()?;
+/// One tree's part of a document. Refuses what [`read`] would.
+pub fn write_tree(tree: &Tree) -> Result<Box<RawValue>> {
+    check::check(tree)?;
+    Ok(serde_json::value::to_raw_value(&SavedTree::from(tree))?)
+}
+
+/// The document that holds `model`, which is JSON, and the trees from [`write_tree`].
+pub fn write(model: &str, trees: Vec<Box<RawValue>>) -> Result<Vec<u8>> {
     let model = serde_json::from_str(model)?;
     Ok(serde_json::to_vec(&Document { format: NAME.into(), version: VERSION, model, trees })?)
 }
 
-/// A document's model, as JSON, and its checked trees. Memory grows with the length of `bytes`,
-/// never with a size that they declare.
-pub fn read(bytes: &[u8]) -> Result<(&str, Vec<Tree>)> {
-    let Envelope { format, version } = serde_json::from_slice(bytes)?;
+/// A document's model, as JSON, and its trees. Each is read and checked only when it is asked for,
+/// so that the caller can stop between them. Memory grows with the length of `bytes`, never with a
+/// size that they declare.
+pub fn read(bytes: &[u8]) -> Result<(&str, impl Iterator<Item = Result<Tree>>)> {
+    let document: Document<&RawValue> = serde_json::from_slice(bytes).or_else(|error| {
+        // Another format or a later version is a better reason than the field that did not fit.
+        let Envelope { format, version } = serde_json::from_slice(bytes)?;
+        check_version(&format, version).and(Err(error.into()))
+    })?;
+    check_version(&document.format, document.version)?;
+    let trees = document.trees.into_iter().enumerate().map(|(index, text)| {
+        read_tree(text).map_err(|error| Error::Invalid(format!("in tree {index}, {error}")))
+    });
+    Ok((document.model.get(), trees))
+}
+
+fn check_version(format: &str, version: u64) -> Result<()> {
     ensure!(format == NAME, "its format is not {NAME:?}");
     ensure!(
         version <= VERSION,
@@ -57,16 +71,12 @@ pub fn read(bytes: &[u8]) -> Result<(&str, Vec<Tree>)> {
          upgrade rtree-learn"
     );
     ensure!(version > 0, "there is no format version 0");
+    Ok(())
+}
 
-    let document: Document<&RawValue> = serde_json::from_slice(bytes)?;
-    let read_tree = |text: &RawValue| -> Result<Tree> {
-        let tree = serde_json::from_str::<SavedTree>(text.get())?.try_into()?;
-        check::check(&tree).map(|()| tree)
-    };
-    let trees = document.trees.iter().enumerate().map(|(index, text)| {
-        read_tree(text).map_err(|error| Error::Invalid(format!("in tree {index}, {error}")))
-    });
-    Ok((document.model.get(), trees.collect::<Result<_>>()?))
+fn read_tree(text: &RawValue) -> Result<Tree> {
+    let tree = serde_json::from_str::<SavedTree>(text.get())?.try_into()?;
+    check::check(&tree).map(|()| tree)
 }
 
 impl From<serde_json::Error> for Error {
@@ -113,8 +123,9 @@ mod tests {
         let edges = [f64::INFINITY, f64::NEG_INFINITY, f64::MAX, 5e-324, -0.0];
         for number in spread.chain(edges).filter(|number| !number.is_nan()) {
             let tree = stump(number, number.clamp(f64::MIN, f64::MAX));
-            let bytes = write("[1]", &[&tree]).unwrap();
+            let bytes = write("[1]", vec![write_tree(&tree).unwrap()]).unwrap();
             let (model, trees) = read(&bytes).unwrap();
+            let trees: Vec<_> = trees.map(Result::unwrap).collect();
             assert_eq!(model, "[1]");
             assert_eq!(trees[0].header, tree.header);
             assert_eq!(trees[0].stats, tree.stats);
@@ -124,18 +135,18 @@ mod tests {
 
     #[test]
     fn every_truncation_is_refused() {
-        let bytes = write("{}", &[&stump(0.5, 1.0)]).unwrap();
+        let bytes = write("{}", vec![write_tree(&stump(0.5, 1.0)).unwrap()]).unwrap();
         assert!((0..bytes.len()).all(|length| read(&bytes[..length]).is_err()));
     }
 
     #[test]
     fn a_newer_version_is_named_whatever_else_it_holds() {
-        let error = read(br#"{"forest": 3, "format": "rtree", "version": 2}"#).unwrap_err();
+        let error = read(br#"{"forest": 3, "format": "rtree", "version": 2}"#).err().unwrap();
         assert!(error.to_string().contains("version 2 is newer"));
     }
 
     #[test]
     fn a_tree_that_could_not_be_read_is_not_written() {
-        assert!(write("{}", &[&stump(0.5, f64::NAN)]).is_err());
+        assert!(write_tree(&stump(0.5, f64::NAN)).is_err());
     }
 }

@@ -42,7 +42,7 @@ pub fn run_counting<T: Send>(
 }
 
 /// Like [`run`], and calls `poll` now and then while a long job runs. An error from it stops the job.
-pub fn run_polling<T: Send>(
+fn run_polling<T: Send>(
     threads: &Bound<PyAny>,
     steps: usize,
     poll: impl Fn(Python) -> PyResult<()> + Sync,
@@ -69,7 +69,9 @@ pub fn run_polling<T: Send>(
             while signal.is_ok()
                 && watcher.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout)
             {
-                signal = Python::attach(|py| py.check_signals().and_then(|()| poll(py)));
+                // A daemon thread may outlive the interpreter, and then `attach` may panic.
+                let look = |py: Python| py.check_signals().and_then(|()| poll(py));
+                signal = Python::try_attach(look).unwrap_or(Ok(()));
             }
             interrupt.raise();
         });
