@@ -166,6 +166,12 @@ def test_sparse_input_and_rows_of_no_weight_change_nothing(cls):
         assert model.oob_score_ == pytest.approx(expected.oob_score_)
 
 
+def test_the_template_is_an_unfitted_tree_with_the_forests_settings():
+    forest = ExtraTreesClassifier(2, max_depth=3).fit(*problem(ExtraTreesClassifier))
+    assert forest.estimator_.get_params() == forest[0].get_params() | {"random_state": None}
+    assert not hasattr(forest.estimator_, "tree_")
+
+
 def test_ties_do_not_favour_the_first_column():
     X, y = problem(RandomForestRegressor)
     twins = X[["signal"] * 2].to_numpy()

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from itertools import chain, repeat
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -28,7 +27,14 @@ from rtree.tree._portable import PortableMixin
 from rtree.tree._results import as_indicator
 
 from ._members import Member, Members
-from ._sampling import Sampling, are_samplings, balance_classes, count_draws
+from ._sampling import (
+    Sampling,
+    are_samplings,
+    balance_classes,
+    count_draws,
+    list_bags,
+    list_samples,
+)
 
 if TYPE_CHECKING:
     from rtree._native import Bag, Floats, Integers, Values
@@ -126,7 +132,8 @@ class BaseForest(MultiOutputMixin, PortableMixin):
 
         state: dict[str, Any] = {"_samplings": samplings}
         if self.oob_score:
-            state |= self._score_out_of_bag(forest, _bags(samplings, members), training)
+            bags = list_bags(samplings, _seeds(members))
+            state |= self._score_out_of_bag(forest, bags, training)
         self._set_fitted(forest, members, training.schema, training.outputs, state)
         return self
 
@@ -157,7 +164,7 @@ class BaseForest(MultiOutputMixin, PortableMixin):
             over the trees, and the `standard_error` of that mean.
         """
         self._check_fitted()
-        bags = _bags(self._samplings, self._trees.settings)
+        bags = list_bags(self._samplings, _seeds(self._trees.settings))
         rows = self._match_training(X, y, None, by_rows=True)
         with progress_bar(self.verbose, len(bags), "tree") as advance:
             means, errors = self._forest.permutation_importances(
@@ -175,20 +182,15 @@ class BaseForest(MultiOutputMixin, PortableMixin):
     @property
     def estimator_(self) -> Member:
         """An unfitted tree with the parameters of the forest's first."""
-        return self._member_class(
-            **self.estimators_.settings[0].parameters | {"random_state": None}
-        )
+        parameters = self.estimators_.settings[0].parameters.copy()
+        parameters["random_state"] = None
+        return self._member_class(**parameters)
 
     @property
     def estimators_samples_(self) -> list[NDArray[np.int32]]:
         """For each tree, the numbers of its rows in order, each as often as it was drawn."""
-        seeds = iter(_seeds(self.estimators_.settings))
-        samples = []
-        for sampling in map(Sampling._make, self._samplings):
-            rows, bagging = np.arange(sampling.n_rows, dtype=np.int32), sampling.bagging()
-            for _, seed in zip(range(sampling.n_trees), seeds, strict=False):
-                samples.append(rows.repeat(bagging.counts(seed) if bagging else 1))
-        return samples
+        seeds = _seeds(self.estimators_.settings)
+        return list_samples(self._samplings, seeds)
 
     @property
     def feature_importances_(self) -> "Floats":
@@ -357,16 +359,3 @@ def _by_rows(values: "Values") -> "Values":
 
 def _seeds(members: list[Settings]) -> list[int]:
     return [member.parameters["random_state"] for member in members]
-
-
-def _bags(samplings: list[list[Any]], members: list[Settings]) -> list["Bag"]:
-    """For each tree, what draws its bootstrap sample again."""
-    baggings = []
-    for sampling in map(Sampling._make, samplings):
-        if (bagging := sampling.bagging()) is None:
-            raise ValueError(
-                "some trees were grown with bootstrap=False, so they left no rows out; fit again "
-                "with bootstrap=True"
-            )
-        baggings.append(repeat(bagging, sampling.n_trees))
-    return list(zip(chain(*baggings), _seeds(members), strict=True))

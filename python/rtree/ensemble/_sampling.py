@@ -1,8 +1,10 @@
 """Which rows a forest's trees are grown on. A sample is never kept: its seed draws it again."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtree import _native
 from rtree._input import Training
@@ -10,7 +12,7 @@ from rtree._input.limits import MAX_ROWS
 from rtree._input.rules import is_int
 
 if TYPE_CHECKING:
-    from rtree._native import Floats
+    from rtree._native import Bag, Floats
 
 MAX_DRAWS = 2**32 - 1
 
@@ -28,6 +30,29 @@ class Sampling(NamedTuple):
         if self.n_draws is None:
             return None
         return _native.Bagging(self.n_rows, self.weights, self.n_draws)
+
+
+def list_samples(samplings: list[list[Any]], seeds: list[int]) -> list[NDArray[np.int32]]:
+    """For each tree, the numbers of its rows, each as often as it was drawn."""
+    samples, unused = [], iter(seeds)
+    for sampling in map(Sampling._make, samplings):
+        rows, bagging = np.arange(sampling.n_rows, dtype=np.int32), sampling.bagging()
+        for seed in islice(unused, sampling.n_trees):
+            samples.append(rows.repeat(bagging.counts(seed) if bagging else 1))
+    return samples
+
+
+def list_bags(samplings: list[list[Any]], seeds: list[int]) -> list["Bag"]:
+    """For each tree, what draws its bootstrap sample again."""
+    baggings = []
+    for sampling in map(Sampling._make, samplings):
+        if (bagging := sampling.bagging()) is None:
+            raise ValueError(
+                "some trees were grown with bootstrap=False, so they left no rows out; fit again "
+                "with bootstrap=True"
+            )
+        baggings += [bagging] * sampling.n_trees
+    return list(zip(baggings, seeds, strict=True))
 
 
 def are_samplings(saved: object) -> bool:

@@ -52,4 +52,5 @@ def _misfits(arrays: Arrays, features: Sequence[Feature]) -> NDArray[np.bool_]:
         count > 0, (threshold >= 0) & (threshold < count), np.abs(threshold) <= 2.0**63
     )
     cut_fits = is_number | (~is_category & (is_in_range | (threshold == np.inf)))
-    return (arrays["feature"] >= 0) & ~np.where(np.isnan(threshold), levels_fit, cut_fits)
+    fits: NDArray[np.bool_] = np.where(np.isnan(threshold), levels_fit, cut_fits)
+    return (arrays["feature"] >= 0) & ~fits
