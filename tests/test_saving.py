@@ -107,6 +107,14 @@ def test_numbers_of_any_size_are_strict_json(scale, path):
     assert json.loads(path.read_text(), parse_constant=pytest.fail)["version"] == 1
 
 
+def test_rows_too_light_to_divide_exactly(path):
+    X = np.array([[0, 3], [1, np.nan], [1, 1], [2, np.nan], [1, 0]])
+    model = C45Classifier(min_samples_leaf=1, pruning=None, categorical_features=[0])
+    model.fit(X, [0, 1, 2, 3, 4], sample_weight=[1e300, 2, 2, 1.79e308, 1e-9]).save(path)
+    assert model.get_depth() == 2
+    assert_same_model(load(path), model, X)
+
+
 def test_a_loaded_tree_saves_the_same_bytes_and_can_be_pruned(path, tmp_path):
     model = DecisionTreeClassifier().fit(X, y)
     twin = reloaded(model, path)

@@ -76,8 +76,10 @@ fn check_node(tree: &Tree, node: usize) -> Result<()> {
     }
     if !tree.structure.is_leaf(node) {
         let below: f64 = tree.structure.children(node).map(|child| tree.stats.weight[child]).sum();
+        // Growth rounds each part of a divided row up to the least normal weight.
+        let n_parts = f64::from(stats.n_rows) * tree.structure.children(node).count() as f64;
         ensure!(
-            (below - stats.weight).abs() <= TOLERANCE * stats.weight,
+            (below - stats.weight).abs() <= TOLERANCE * stats.weight + n_parts * f64::MIN_POSITIVE,
             "the weight of node {node} is not the sum of its children's"
         );
     }
