@@ -1,6 +1,7 @@
 """The four large data sets of the benchmarks, each as C-order float32."""
 
 import gzip
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,15 +68,16 @@ def from_r(package, name, target):
     return np.ascontiguousarray(table.assign(**codes), np.float32), y
 
 
-# The engine's thresholds were not chosen on these.
+# The engine was not tuned on these.
 MID_SIZED = {
-    "churn": ("modeldata", "mlc_churn", "churn"),
-    "computers": ("Ecdat", "Computers", "price"),
-    "lending": ("modeldata", "lending_club", "Class"),
-    "health": ("AER", "HealthInsurance", "insurance"),
-    "wages": ("AER", "CPS1988", "wage"),
-    "diamond prices": ("ggplot2", "diamonds", "price"),
-    "diamond cuts": ("ggplot2", "diamonds", "cut"),
-    "hotels": ("modeldata", "hotel_rates", "avg_price_per_room"),
-    "labour": ("AER", "Fertility2", "morekids"),
+    "credit": partial(from_r, "modeldata", "credit_data", "Status"),
+    "caravan": partial(from_r, "ISLR", "Caravan", "Purchase"),
+    "deliveries": partial(from_r, "modeldata", "deliveries", "time_to_delivery"),
+    "storms": partial(from_r, "dplyr", "storms", "status"),
+    "crashes": partial(from_r, "DAAG", "nassCDS", "seatbelt"),
+    "movies": partial(from_r, "ggplot2movies", "movies", "rating"),
+    "voters": partial(from_r, "stevedata", "TV16", "racef"),
+    "five classes": partial(
+        make_classification, 150_000, 16, n_informative=8, n_classes=5, random_state=1
+    ),
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import os
 import pickle
 from functools import partial
@@ -51,6 +52,7 @@ PEERS = {"YDF": ydf_forest, "oneDAL hist": onedal_forest}
 
 def resident_bytes():
     """What the process holds, once glibc has handed back what is free."""
+    gc.collect()
     ctypes.CDLL("libc.so.6").malloc_trim(0)
     return psutil.Process().memory_info().rss
 

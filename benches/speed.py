@@ -51,8 +51,8 @@ def fits(options):
 
 def mid(_):
     ratios = []
-    for name, source in datasets.MID_SIZED.items():
-        X, y = datasets.from_r(*source)
+    for name, load in datasets.MID_SIZED.items():
+        X, y = load()
         for depth in (8, None):
             ours, theirs = (partial(tree.fit, X, y) for tree in trees_for(y, max_depth=depth))
             label = f"{name} {X.shape}, {'depth 8' if depth else 'full'}"
