@@ -7,6 +7,8 @@ pub enum Error {
     Invalid(String),
     #[error("interrupted")]
     Interrupted,
+    #[error("there is no memory for {n_rows} rows of {width} results; predict in batches")]
+    Memory { n_rows: usize, width: usize },
     #[error("cannot start worker threads: {0}")]
     Threads(String),
 }

@@ -32,7 +32,7 @@ impl Interrupt {
     }
 }
 
-/// This process's pool of `threads` workers, built on first use.
+/// A pool of `threads` workers that no other caller holds, so that no job waits for another's end.
 pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     const POOLS_KEPT: usize = 4;
     static POOLS: Mutex<(u32, Vec<Arc<ThreadPool>>)> = Mutex::new((0, Vec::new()));
@@ -44,7 +44,8 @@ pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
         std::mem::forget(std::mem::take(pools));
         *process = std::process::id();
     }
-    if let Some(pool) = pools.iter().find(|pool| pool.current_num_threads() == threads) {
+    let mut idle = pools.iter().filter(|pool| Arc::strong_count(pool) == 1);
+    if let Some(pool) = idle.find(|pool| pool.current_num_threads() == threads) {
         return Ok(Arc::clone(pool));
     }
     let builder =

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use ndarray::ArrayView2;
 
 use crate::data::{Cells, Matrix, with_cells};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::parallel::{self, Interrupt};
 use crate::tree::{Header, Structure, Tree};
 
@@ -90,6 +91,13 @@ pub fn descend<'a, const IS_PLAIN: bool>(
             n_moving += usize::from(!is_divided & !tree_of(i).is_leaf(at));
         }
     }
+}
+
+/// `width` results a row. They can be far larger than the input, so lack of memory is an error.
+pub fn zeroed_results<T: Zeroable>(matrix: &Matrix, width: usize) -> Result<Vec<T>> {
+    let n_rows = matrix.n_rows();
+    bytemuck::try_zeroed_vec(n_rows.saturating_mul(width))
+        .map_err(|()| Error::Memory { n_rows, width })
 }
 
 /// The nodes that rows visit, as a CSR matrix of the share of the row that reaches each.
@@ -229,7 +237,7 @@ impl Tree {
     }
 
     /// Fills `width` results a row with `write(row, leaf, results, scratch)`.
-    fn map_rows<T: Copy + Default + Send>(
+    fn map_rows<T: Zeroable + Send>(
         &self,
         matrix: &Matrix,
         width: usize,
@@ -237,7 +245,7 @@ impl Tree {
         write: impl Fn(usize, u32, &mut [T], &mut Vec<f64>) + Sync,
     ) -> Result<Vec<T>> {
         self.header.check_features(matrix)?;
-        let mut results = vec![T::default(); matrix.n_rows() * width];
+        let mut results = zeroed_results(matrix, width)?;
         parallel::map(results.chunks_mut(BLOCK_ROWS * width).enumerate(), |(block, results)| {
             if interrupt.is_raised() {
                 return;

@@ -9,7 +9,7 @@ mod run;
 mod tree;
 mod working;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::Error;
@@ -19,6 +19,7 @@ impl From<Error> for PyErr {
         match error {
             Error::Invalid(message) => PyValueError::new_err(message),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Threads(_) => PyRuntimeError::new_err(error.to_string()),
         }
     }

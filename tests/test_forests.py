@@ -356,3 +356,10 @@ def test_bad_settings_are_refused(options, message):
         forest.fit(*problem(RandomForestClassifier))
     with pytest.raises(NotFittedError):
         forest.predict([[0]])
+
+
+def test_score_takes_every_target_that_fit_takes():
+    X = np.arange(40.0).reshape(-1, 1)
+    flags, huge = (X[:, 0] > 20).astype(object), X[:, 0] * 1e180
+    assert RandomForestClassifier(3, bootstrap=False).fit(X, flags).score(X, flags) == 1
+    assert RandomForestRegressor(3, bootstrap=False).fit(X, huge).score(X, huge) == pytest.approx(1)

@@ -11,7 +11,7 @@ import pytest
 
 from mixed import AWKWARD, DECIMALS, column, fitted
 from rtree.tree import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
-from shipping import DIALECTS, assert_sql_agrees, in_duckdb, in_sqlite
+from shipping import DATABASES, DIALECTS, assert_sql_agrees, in_duckdb, in_sqlite
 from textbook import tennis
 
 pytestmark = pytest.mark.filterwarnings("ignore:X has levels that were not seen")
@@ -52,6 +52,16 @@ def test_columns_named_true_and_false(dialect, model):
     X = pd.DataFrame({"x": x, "flag": flag, "True": 7, "False": 7})
     model.fit(X, X["flag"] & (X["x"] != 0))
     assert_sql_agrees(model, X, dialect)
+
+
+@pytest.mark.parametrize("dialect", [each for each in DIALECTS if each != "sqlite"])
+@pytest.mark.parametrize("levels", [("yes", "no"), ("T", "F"), ("True", "False")])
+def test_a_column_of_yes_and_no_may_be_text_or_boolean(dialect, levels):
+    X = pd.DataFrame({"x": [*levels, None]})
+    model = DecisionTreeClassifier().fit(X, ["a", "b", "c"])
+    assert_sql_agrees(model, pd.DataFrame({"x": [*levels, None, "unseen"]}), dialect)
+    with DATABASES[dialect](pd.DataFrame({"x": pd.array([True, False, None])})) as select:
+        assert select(model.to_sql(dialect)) == ["a", "b", "c"]
 
 
 TIMES = {

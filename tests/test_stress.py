@@ -315,6 +315,9 @@ for model in MODELS:
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(X, y)
+    model.fit(rows[:40, np.newaxis], rows[:40] % 2)
+    with pytest.raises(MemoryError, match="predict in batches"):
+        model.predict(np.broadcast_to(0.0, (10**9, 1)))
 """)
 
 
@@ -333,4 +336,26 @@ before = usage_after(10)
 _, n_bytes, n_threads = usage_after(40) - before
 # Keeping only each fit's X would take 11 MB.
 assert n_bytes < 4e6 and n_threads <= 0, (n_bytes, n_threads)
+""")
+
+
+@linux_only
+def test_a_call_does_not_wait_for_a_long_fit_in_another_thread():
+    run_alone("""
+import threading, time
+rows = np.arange(1_000_000)
+
+def start_fit(**options):
+    fit = DecisionTreeClassifier(n_jobs=1, **options).fit
+    thread = threading.Thread(target=fit, args=(rows[:, np.newaxis], rows % 2), daemon=True)
+    thread.start()
+    return thread
+
+start = time.process_time()
+start_fit()  # A chain, which would take hours.
+while time.process_time() < start + 0.5:
+    time.sleep(0.05)
+stump = start_fit(max_depth=1)
+stump.join(30)
+assert not stump.is_alive()
 """)

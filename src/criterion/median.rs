@@ -27,9 +27,10 @@ impl Output {
     pub(super) fn centre_on_median(&mut self, scale: f64, weights: &[f64], weight: f64) {
         let Self { deviations: targets, ranking, labels: ranks, .. } = self;
         let Ranking { positions, deviations, tree, .. } = ranking;
+        let mut pairs: Vec<(f64, u32)> = targets.iter().copied().zip(0..).collect();
+        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         positions.clear();
-        positions.extend(0..targets.len() as u32);
-        positions.sort_unstable_by(|&a, &b| targets[a as usize].total_cmp(&targets[b as usize]));
+        positions.extend(pairs.into_iter().map(|(_, position)| position));
         let weight_at = |position: u32| weights.get(position as usize).copied().unwrap_or(1.0);
         let quantile = |fraction: f64| {
             let mut below = 0.0;

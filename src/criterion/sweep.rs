@@ -221,6 +221,27 @@ impl<'a, const WEIGHTED: bool> Classes<'a, WEIGHTED> {
     }
 }
 
+macro_rules! side_of_classes {
+    ($sweep:ident) => {
+        impl<const WEIGHTED: bool> Side for $sweep<'_, WEIGHTED> {
+            #[inline]
+            fn gain(&mut self) -> f64 {
+                self.classes.gain()
+            }
+
+            #[inline]
+            fn size(&self) -> (f64, f64) {
+                self.classes.size.get()
+            }
+
+            #[inline]
+            fn predictions(&self) -> [f64; 2] {
+                self.classes.predictions()
+            }
+        }
+    };
+}
+
 /// With `c` the side's class weights, `w` their sum, and `t` and `W` the node's, the gain is
 /// `|W c - w t|² / (W w (W - w))`. Keeping `c·c` and `c·t` makes that independent of the class count.
 pub struct GiniSweep<'a, const WEIGHTED: bool> {
@@ -277,22 +298,7 @@ impl<const WEIGHTED: bool> Sweep for GiniSweep<'_, WEIGHTED> {
     }
 }
 
-impl<const WEIGHTED: bool> Side for GiniSweep<'_, WEIGHTED> {
-    #[inline]
-    fn gain(&mut self) -> f64 {
-        self.classes.gain()
-    }
-
-    #[inline]
-    fn size(&self) -> (f64, f64) {
-        self.classes.size.get()
-    }
-
-    #[inline]
-    fn predictions(&self) -> [f64; 2] {
-        self.classes.predictions()
-    }
-}
+side_of_classes!(GiniSweep);
 
 /// Entropy is a sum with a term for each class, and a row changes only its own.
 pub struct EntropySweep<'a, const WEIGHTED: bool> {
@@ -363,22 +369,7 @@ impl<const WEIGHTED: bool> Sweep for EntropySweep<'_, WEIGHTED> {
     }
 }
 
-impl<const WEIGHTED: bool> Side for EntropySweep<'_, WEIGHTED> {
-    #[inline]
-    fn gain(&mut self) -> f64 {
-        self.classes.gain()
-    }
-
-    #[inline]
-    fn size(&self) -> (f64, f64) {
-        self.classes.size.get()
-    }
-
-    #[inline]
-    fn predictions(&self) -> [f64; 2] {
-        self.classes.predictions()
-    }
-}
+side_of_classes!(EntropySweep);
 
 /// Any criterion that sums determine, with any number of outputs.
 pub struct GeneralSweep<'a> {

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
+
 use super::{Forest, Member};
 use crate::data::{Cells, Matrix, unit_scale, with_cells};
 use crate::error::Result;
 use crate::parallel::{self, Interrupt};
-use crate::predict::{descend, find_leaves};
+use crate::predict::{descend, find_leaves, zeroed_results};
 
 impl Forest {
     /// The mean of the trees' values for each row, row after row.
@@ -37,7 +39,7 @@ impl Forest {
     }
 
     /// Fills `width` results a row, by calling `write(rows, results)` on blocks of rows.
-    fn map_blocks<T: Copy + Default + Send>(
+    fn map_blocks<T: Zeroable + Send>(
         &self,
         matrix: &Matrix,
         width: usize,
@@ -45,7 +47,7 @@ impl Forest {
         write: impl Fn(Range<usize>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
         self.header().check_features(matrix)?;
-        let mut results = vec![T::default(); matrix.n_rows() * width];
+        let mut results = zeroed_results(matrix, width)?;
         for_blocks(matrix, &mut results, width, write);
         interrupt.check().map(|()| results)
     }
@@ -95,10 +97,12 @@ pub(super) fn for_blocks<T: Send>(
 ) {
     const BLOCK_CELLS: usize = 1 << 19;
     const LEAST_BLOCK_ROWS: usize = 64;
+    /// Bounds the wait for Ctrl-C where trees are deep.
+    const MOST_BLOCK_ROWS: usize = 1 << 15;
     let n_rows = matrix.n_rows();
     let n_cells = matrix.n_stored() + results.len();
     let n_blocks = n_cells.div_ceil(BLOCK_CELLS).max(1).next_multiple_of(parallel::n_threads());
-    let block_rows = n_rows.div_ceil(n_blocks).max(LEAST_BLOCK_ROWS);
+    let block_rows = n_rows.div_ceil(n_blocks).clamp(LEAST_BLOCK_ROWS, MOST_BLOCK_ROWS);
     parallel::map(results.chunks_mut(block_rows * width).enumerate(), |(block, results)| {
         let first_row = block * block_rows;
         write(first_row..first_row + results.len() / width, results);

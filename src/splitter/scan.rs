@@ -124,7 +124,7 @@ impl Search<'_> {
             let (low, high) = if pass.is_falling { (next, entry) } else { (entry, next) };
             let cut = || Cut::Between(Neighbour::of(low), Neighbour::of(high));
             self.judge(sweep, pass, low.key(), cut, record);
-            record.floor
+            if self.interrupt.is_raised() { f64::INFINITY } else { record.floor }
         })
     }
 

@@ -84,15 +84,21 @@ def read_booleans(values: Mask, missing: Mask | None = None) -> Coded:
     return Coded(codes, [False, True])
 
 
+def _too_long(what: str, time: object) -> ValueError:
+    return ValueError(f"{what} holds {time}, which is over 290,000 years; check its unit")
+
+
 def read_numpy_times(values: NDArray[Any], what: str, time_zone: str | None = None) -> Numbers:
     """An array of datetime64 or timedelta64."""
     missing = np.isnat(values)
-    converted = values.astype(f"{values.dtype.kind}8[us]")
+    try:
+        converted = values.astype(f"{values.dtype.kind}8[us]")
+    except OverflowError:  # Older releases of NumPy wrap around instead.
+        present = values[~missing]
+        raise _too_long(what, present[np.abs(present.astype(np.int64)).argmax()]) from None
     is_coarser = np.can_cast(values.dtype, converted.dtype) and values.dtype != converted.dtype
     if is_coarser and (wrapped := (converted.astype(values.dtype) != values) & ~missing).any():
-        raise ValueError(
-            f"{what} holds {values[wrapped][0]}, which is over 290,000 years; check its unit"
-        )
+        raise _too_long(what, values[wrapped][0])
     microseconds = converted.view(np.int64)
     microseconds[missing] = 0
     column = Numbers(microseconds, missing if missing.any() else None, "duration", time_zone)

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from rtree._input import Training
@@ -14,6 +12,7 @@ from rtree._input.rules import Rule
 from rtree.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from rtree.tree._checks import CLASSIFICATION_CRITERION, REGRESSION_CRITERION, warn_if_deprecated
 from rtree.tree._results import as_labels, as_logarithms, as_numbers, as_probabilities
+from rtree.tree._scores import Classifier, Regressor, r_squared
 
 from ._base import FOREST_RULES, BaseForest
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from rtree._native import Floats
 
 
-class ForestClassifier(ClassifierMixin, BaseForest):
+class ForestClassifier(Classifier, BaseForest):
     """A forest that averages its trees' class fractions."""
 
     _member_class = DecisionTreeClassifier
@@ -67,7 +66,7 @@ class ForestClassifier(ClassifierMixin, BaseForest):
         return float((truth == predicted).reshape(len(truth), -1).all(axis=1).mean())
 
 
-class ForestRegressor(RegressorMixin, BaseForest):
+class ForestRegressor(Regressor, BaseForest):
     """A forest that averages its trees' numbers."""
 
     _member_class = DecisionTreeRegressor
@@ -91,6 +90,4 @@ class ForestRegressor(RegressorMixin, BaseForest):
         return {"oob_prediction_": predicted}, as_numbers(np.asarray(training.targets)), predicted
 
     def _default_metric(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
-        """R², on numbers brought near 1 by a power of two, so that their squares stay finite."""
-        _, exponent = np.frexp(np.maximum(abs(truth).max(axis=0), abs(predicted).max(axis=0)))
-        return float(r2_score(np.ldexp(truth, -exponent), np.ldexp(predicted, -exponent)))
+        return r_squared(truth, predicted)

@@ -98,7 +98,7 @@ class PortableMixin(Model):
         }
         others = {name: value for name, value in vars(self).items() if name not in held}
         # A third of the size, for about as much time again as writing it took.
-        document = zlib.compress(saved.to_bytes(objects), level=1)
+        document = _compress(saved.to_bytes(objects))
         return {"document": document, "objects": objects, "others": others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -152,6 +152,13 @@ class PortableMixin(Model):
     @abstractmethod
     def _sklearn_equivalent(self) -> tuple[type, dict[str, Any]]:
         """scikit-learn's class for this model, and parameters to give it if it takes them."""
+
+
+def _compress(document: bytes) -> bytes:
+    """A piece at a time, because Ctrl-C cannot stop a call to zlib."""
+    packer, view, step = zlib.compressobj(level=1), memoryview(document), 2**22
+    pieces = [packer.compress(view[start : start + step]) for start in range(0, len(view), step)]
+    return b"".join([*pieces, packer.flush()])
 
 
 @cache

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
@@ -32,8 +33,12 @@ class Regressor(RegressorMixin):
         """The coefficient of determination, R²; of several outputs, its mean."""
         found = self.predict(X)
         given, _ = read_numbers(y, len(found))
-        if given.size == found.size > 0:
-            # A power of two changes no digit.
-            _, exponent = np.frexp(np.abs(given).max(axis=0))
-            given, found = (np.ldexp(v.reshape(given.shape), -exponent) for v in (given, found))
-        return float(r2_score(given, found, sample_weight=sample_weight))
+        return r_squared(given, found, sample_weight)
+
+
+def r_squared(given: NDArray[Any], found: NDArray[Any], weights: Any = None) -> float:
+    """R², on numbers brought near 1 by a power of two, which changes no digit."""
+    if given.size == found.size > 0:
+        _, exponent = np.frexp(np.abs(given).max(axis=0))
+        given, found = (np.ldexp(v.reshape(given.shape), -exponent) for v in (given, found))
+    return float(r2_score(given, found, sample_weight=weights))

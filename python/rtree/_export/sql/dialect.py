@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,8 @@ from rtree._export.words import MICROSECONDS
 from rtree._input.schema import Feature
 
 _EPOCH = datetime.datetime(1970, 1, 1)
+_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "on"], "true")
+_TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "off"], "false")
 
 
 class Dialect:
@@ -126,10 +128,22 @@ class Dialect:
                     f"the levels of {feature.name!r} mix text and numbers, which no SQL column "
                     "does; make them all text and fit again"
                 )
-            # An enum refuses to be compared with a level that it does not declare.
-            as_text = f"CAST({column} AS TEXT)"
-            self._level_columns[feature.name] = as_text if True in is_text else column
+            if True in is_text:
+                column = self._as_text(column, feature.levels + feature.pooled)
+            self._level_columns[feature.name] = column
         return self._level_columns[feature.name]
+
+    def _as_text(self, column: str, levels: Sequence[Any]) -> str:
+        # An enum refuses to be compared with a level that it does not declare.
+        text = f"CAST({column} AS TEXT)"
+        spellings = {_TRUTHS.get(level.lower()): level for level in levels}
+        if self.name == "sqlite" or None in spellings or len(spellings) < len(levels):
+            return text
+        # DuckDB reads a file's "yes" and "no" as booleans, and PostgreSQL copies them into one.
+        type_of = "typeof" if self.name == "duckdb" else "pg_typeof"
+        cases = " ".join(f"WHEN '{truth}' THEN {self.text(s)}" for truth, s in spellings.items())
+        is_boolean = f"LOWER(CAST({type_of}({column}) AS TEXT)) = 'boolean'"
+        return f"CASE WHEN {is_boolean} THEN CASE {text} {cases} END ELSE {text} END"
 
     def _times(self, feature: Feature, column: str, micros: int) -> tuple[str, str]:
         """The column and a time, as two sides of a comparison."""
