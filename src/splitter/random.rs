@@ -54,8 +54,8 @@ impl Search<'_> {
             (threshold.min(greatest.next_down()), side < 0.5)
         };
 
-        // The side is the one without the unstored zeros.
-        let is_falling = zero.is_some_and(|zero| zero <= threshold);
+        // The side is the one without the unstored zeros, or else the one that is likely smaller.
+        let is_falling = zero.map_or(place > 0.5, |zero| zero <= threshold);
         let n_on_side = match missing_goes_left {
             true => keep(positions, stored, |x| goes_left(x, threshold, true) != is_falling),
             false => keep(positions, stored, |x| goes_left(x, threshold, false) != is_falling),

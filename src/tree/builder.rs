@@ -1,6 +1,6 @@
 //! Turns a list of nodes in preorder into a linked, checked tree.
 
-use super::structure::{Kind, Node};
+use super::structure::{General, Kind, Node};
 use super::{Header, Missing, NodeStats, Split, Stats, Structure, Test, Tree};
 use crate::error::{Result, ensure};
 use crate::parallel;
@@ -36,7 +36,7 @@ impl Builder {
             }
             Some(split) => {
                 let node = Node::new(Kind::General, split.feature, f64::NAN);
-                self.structure.general.push((split, Vec::new()));
+                self.structure.general.push(General::new(split));
                 node
             }
         };
@@ -83,7 +83,7 @@ impl Builder {
             ensure!(node.feature() < header.n_features, "node {index} tests an unknown feature");
             let n_branches = match node.kind() {
                 Kind::Leaf => 0,
-                Kind::General => general[n_general - 1].0.n_branches(),
+                Kind::General => general[n_general - 1].split.n_branches(),
                 Kind::MissingLeft | Kind::MissingRight => 2,
             };
             ensure!(n_branches <= subtrees.len(), "node {index} lacks some of its children");
@@ -93,7 +93,7 @@ impl Builder {
                 Kind::MissingLeft | Kind::MissingRight => subtrees[last_child],
                 Kind::General => {
                     n_general -= 1;
-                    let (split, children) = &mut general[n_general];
+                    let General { split, children, .. } = &mut general[n_general];
                     ensure!(is_routable(split), "node {index} has a test that cannot route rows");
                     children.extend(subtrees[last_child..].iter().rev());
                     n_general as u32

@@ -7,8 +7,46 @@ use super::split::{Missing, Route, Split, Test, goes_left};
 #[derive(Debug, Clone, Default)]
 pub struct Structure {
     pub(super) nodes: Vec<Node>,
-    /// The splits that do not fit a [`Node`], in node order, each with its children.
-    pub(super) general: Vec<(Split, Vec<u32>)>,
+    /// The splits that do not fit a [`Node`], in node order.
+    pub(super) general: Vec<General>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct General {
+    pub split: Split,
+    pub children: Vec<u32>,
+    /// For two sets of small codes, each code's branch and then that of all other values; else
+    /// empty. Looking it up has no jump to guess, as a search of the sets has.
+    branches: Box<[u8]>,
+}
+
+impl General {
+    pub fn new(split: Split) -> Self {
+        let mut branches = Box::default();
+        if let (Test::Subsets(subsets), Missing::Branch(_)) = (&split.test, split.missing)
+            && let Some(&highest) = subsets.iter().flatten().max()
+            && highest as usize <= 128 + 8 * (subsets[0].len() + subsets[1].len())
+        {
+            let is_second = |code| split.route(f64::from(code)) == Route::Branch(1);
+            branches = (0..=highest + 1).map(|code| is_second(code).into()).collect();
+        }
+        Self { split, children: Vec::new(), branches }
+    }
+
+    #[inline(always)]
+    fn step(&self, value: f64) -> Option<usize> {
+        let route = match self.branches.len() as u32 {
+            0 => self.split.route(value),
+            // `min` passes over NaN.
+            length => {
+                Route::Branch(self.branches[value.min((length - 1).into()) as u32 as usize].into())
+            }
+        };
+        match route {
+            Route::Branch(branch) => Some(self.children[branch as usize] as usize),
+            Route::Divide => None,
+        }
+    }
 }
 
 /// Sixteen bytes, which hold a leaf or a threshold test that routes rows whole.
@@ -84,7 +122,7 @@ impl Structure {
         let packed = self.nodes[node];
         let missing_branch = match packed.kind() {
             Kind::Leaf => return None,
-            Kind::General => return Some(self.general[packed.link as usize].0.clone()),
+            Kind::General => return Some(self.general[packed.link as usize].split.clone()),
             Kind::MissingLeft => 0,
             Kind::MissingRight => 1,
         };
@@ -98,7 +136,7 @@ impl Structure {
         let packed = self.nodes[node];
         let (n_packed, general): (usize, &[u32]) = match packed.kind() {
             Kind::Leaf => (0, &[]),
-            Kind::General => (0, &self.general[packed.link as usize].1),
+            Kind::General => (0, &self.general[packed.link as usize].children),
             Kind::MissingLeft | Kind::MissingRight => (2, &[]),
         };
         let pair = [node + 1, packed.link as usize].into_iter().take(n_packed);
@@ -128,7 +166,7 @@ impl Structure {
         let packed = &self.nodes[node];
         let value = value_of(packed.feature() as usize);
         if !IS_PLAIN && packed.is(Kind::General) {
-            return self.step_general(packed.link, value);
+            return self.general[packed.link as usize].step(value);
         }
         let is_left = goes_left(value, packed.threshold, packed.is(Kind::MissingLeft));
         Some(select_unpredictable(is_left, node + 1, packed.link as usize))
@@ -138,15 +176,6 @@ impl Structure {
     #[inline(always)]
     pub fn divides(&self, node: usize, value_of: impl FnOnce(usize) -> f64) -> bool {
         self.nodes[node].is(Kind::General) && self.step(node, value_of).is_none()
-    }
-
-    #[inline(never)]
-    fn step_general(&self, index: u32, value: f64) -> Option<usize> {
-        let (split, children) = &self.general[index as usize];
-        match split.route(value) {
-            Route::Branch(branch) => Some(children[branch as usize] as usize),
-            Route::Divide => None,
-        }
     }
 
     /// Notes `tag(leaf)` in the spare bits of each leaf's NaN, which a descent has loaded anyway.
@@ -166,7 +195,7 @@ impl Structure {
 
     /// Whether any node divides rows among its branches.
     pub fn divides_rows(&self) -> bool {
-        self.general.iter().any(|(split, _)| split.missing == Missing::Divide)
+        self.general.iter().any(|general| general.split.missing == Missing::Divide)
     }
 
     /// For each node, one past the last node of its subtree.
