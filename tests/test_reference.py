@@ -119,3 +119,8 @@ def test_rpart_trees_are_the_top_of_ours(case):
             assert left in (set(rpart["left_levels"]), set(rpart["right_levels"]))
             children = children if left == set(rpart["left_levels"]) else children[::-1]
         pending.extend(zip(node.children, children, strict=True))
+
+
+def test_classification_error_keeps_the_digits_of_a_light_class():
+    rows = [Row([0.0], [0], 1.0), Row([0.0], [1], 1e-20)]
+    assert Criterion("classification_error", [2]).impurity(rows) == pytest.approx(1e-20, abs=1e-32)

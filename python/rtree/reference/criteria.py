@@ -78,7 +78,7 @@ class Criterion:
             case "entropy":
                 return entropy(value)
             case "classification_error":
-                return 1 - max(value)
+                return fsum(sorted(value)[:-1])  # 1 - max(value) would lose a light class's digits
             case "squared_error":
                 losses = [(y - centre) ** 2 for y in targets]
             case "absolute_error":
