@@ -93,6 +93,10 @@ impl<T> Reusable<T> {
         result
     }
 
+    pub fn into_buffers(self) -> Vec<T> {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R
     where
         T: Default,

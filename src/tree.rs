@@ -9,7 +9,7 @@ mod split;
 mod stats;
 mod structure;
 
-pub use builder::Builder;
+pub use builder::{Builder, Mark};
 pub use split::{Missing, Route, Split, Test, goes_left};
 pub use stats::{NodeStats, Stats};
 pub use structure::Structure;

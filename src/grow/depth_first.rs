@@ -1,44 +1,56 @@
 //! Grows every subtree to its end, the large ones as tasks of their own.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::{Grower, Node, Workspace};
 use crate::parallel::{self, Reusable};
-use crate::tree::Builder;
+use crate::tree::{Builder, Mark};
 
 /// What a task has grown, in preorder: its own nodes, or a subtree that it left to another task.
 enum Piece {
-    Nodes(Builder),
+    /// The number of a [`Worker`], and a run of its nodes.
+    Nodes(usize, Range<Mark>),
     Task(usize),
+}
+
+/// Serves one task after another. Its nodes lie together, as many short lists would leave gaps in
+/// memory that nothing could fill.
+struct Worker<'a> {
+    number: usize,
+    workspace: Workspace<'a>,
+    nodes: Builder,
 }
 
 pub fn grow(grower: &Grower, root: Node) -> Builder {
     let (n_tasks, results) = (AtomicUsize::new(1), Mutex::new(Vec::new()));
-    let workspaces = Reusable::default();
+    let (n_workers, workers) = (AtomicUsize::new(0), Reusable::default());
+    let new_worker = || Worker {
+        number: n_workers.fetch_add(1, Ordering::Relaxed),
+        workspace: grower.workspace(),
+        nodes: Builder::new(grower.header.width()),
+    };
     parallel::run_tasks((0, root), |(task, node), spawn| {
         let delegate = |node| {
             let task = n_tasks.fetch_add(1, Ordering::Relaxed);
             spawn((task, node));
             task
         };
-        let pieces = workspaces.with_or(
-            || grower.workspace(),
-            |workspace| grow_subtree(grower, node, workspace, delegate),
-        );
+        let pieces = workers.with_or(new_worker, |own| grow_subtree(grower, node, own, delegate));
         results.lock().unwrap_or_else(PoisonError::into_inner).push((task, pieces));
     });
-    join(results.into_inner().unwrap_or_else(PoisonError::into_inner))
+    join(workers.into_buffers(), results.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 fn grow_subtree(
     grower: &Grower,
     root: Node,
-    workspace: &mut Workspace,
+    worker: &mut Worker,
     mut delegate: impl FnMut(Node) -> usize,
 ) -> Vec<Piece> {
-    let new_run = || Builder::new(grower.header.width());
-    let (mut pieces, mut run) = (Vec::new(), new_run());
+    let Worker { number, workspace, nodes } = worker;
+    let (mut pieces, mut start) = (Vec::new(), nodes.mark());
     // Each delegated subtree's task, and how many nodes were pending after it.
     let (mut pending, mut delegated) = (vec![root], Vec::new());
     let is_parallel = parallel::is_available();
@@ -49,7 +61,7 @@ fn grow_subtree(
         let margin = choice.as_ref().map_or(0.0, |choice| choice.margin);
         let split =
             choice.and_then(|choice| grower.divide(&mut node, choice, workspace, &mut pending));
-        run.push(split, grower.stats(&node, margin, workspace));
+        nodes.push(split, grower.stats(&node, margin, workspace));
         pending[first_child..].reverse();
 
         if may_delegate {
@@ -63,24 +75,26 @@ fn grow_subtree(
             }
         }
         while let Some((task, _)) = delegated.pop_if(|(_, n_after)| *n_after == pending.len()) {
-            pieces
-                .extend([Piece::Nodes(std::mem::replace(&mut run, new_run())), Piece::Task(task)]);
+            pieces.extend([Piece::Nodes(*number, start..nodes.mark()), Piece::Task(task)]);
+            start = nodes.mark();
         }
     }
-    pieces.push(Piece::Nodes(run));
+    pieces.push(Piece::Nodes(*number, start..nodes.mark()));
     pieces
 }
 
-fn join(mut results: Vec<(usize, Vec<Piece>)>) -> Builder {
+fn join(mut workers: Vec<Worker>, mut results: Vec<(usize, Vec<Piece>)>) -> Builder {
     results.sort_unstable_by_key(|&(task, _)| task);
     let (mut runs, mut pending) = (Vec::new(), vec![Piece::Task(0)]);
     while let Some(piece) = pending.pop() {
         match piece {
-            Piece::Nodes(run) => runs.push(run),
+            Piece::Nodes(worker, run) => runs.push((worker, run)),
             Piece::Task(task) => pending.extend(results[task].1.drain(..).rev()),
         }
     }
-    if runs.len() == 1 { runs.remove(0) } else { Builder::concat(runs) }
+    workers.sort_unstable_by_key(|worker| worker.number);
+    let mut sources: Vec<_> = workers.into_iter().map(|worker| worker.nodes).collect();
+    if runs.len() == 1 { sources.remove(0) } else { Builder::concat(sources, &runs) }
 }
 
 impl Grower<'_> {

@@ -1,5 +1,7 @@
 //! Turns a list of nodes in preorder into a linked, checked tree.
 
+use std::ops::Range;
+
 use super::structure::{General, Kind, Node};
 use super::{Header, Missing, NodeStats, Split, Stats, Structure, Test, Tree};
 use crate::error::{Result, ensure};
@@ -10,6 +12,13 @@ use crate::parallel;
 pub struct Builder {
     structure: Structure,
     stats: Stats,
+}
+
+/// A place between two of a [`Builder`]'s nodes.
+#[derive(Debug, Clone, Copy)]
+pub struct Mark {
+    nodes: usize,
+    general: usize,
 }
 
 impl Builder {
@@ -44,24 +53,40 @@ impl Builder {
         self.stats.push(stats);
     }
 
-    /// The nodes of `runs`, one run after another.
-    pub fn concat(mut runs: Vec<Self>) -> Self {
-        fn join<T: Copy>(runs: &[Builder], field: impl Fn(&Builder) -> &[T]) -> Vec<T> {
-            runs.iter().map(field).collect::<Vec<_>>().concat()
+    /// Where the next node will go.
+    pub fn mark(&self) -> Mark {
+        Mark { nodes: self.structure.nodes.len(), general: self.structure.general.len() }
+    }
+
+    /// The nodes of `runs`, one after another. Each is one of the `sources` and a part of it.
+    pub fn concat(sources: Vec<Self>, runs: &[(usize, Range<Mark>)]) -> Self {
+        let width = sources.first().map_or(0, |source| source.stats.width);
+        let mut whole = Self::new(width);
+        let Self { structure, stats } = &mut whole;
+        let (mut structures, mut all): (Vec<_>, Vec<_>) =
+            sources.into_iter().map(|source| (source.structure, source.stats)).unzip();
+
+        let mut general: Vec<Vec<_>> =
+            structures.iter_mut().map(|own| own.general.drain(..).map(Some).collect()).collect();
+        for (source, Range { start, end }) in runs {
+            let splits = &mut general[*source][start.general..end.general];
+            structure.general.extend(splits.iter_mut().filter_map(Option::take));
         }
 
-        let mut whole = Self::new(runs.first().map_or(0, |run| run.stats.width));
-        let Self { structure, stats } = &mut whole;
-        structure.general = runs.iter_mut().flat_map(|r| r.structure.general.drain(..)).collect();
-        let copies: [&mut (dyn FnMut() + Send); 6] = [
-            &mut || stats.value = join(&runs, |run| &run.stats.value),
-            &mut || stats.n_rows = join(&runs, |run| &run.stats.n_rows),
-            &mut || stats.weight = join(&runs, |run| &run.stats.weight),
-            &mut || structure.nodes = join(&runs, |run| &run.structure.nodes),
-            &mut || stats.margin = join(&runs, |run| &run.stats.margin),
-            &mut || stats.impurity = join(&runs, |run| &run.stats.impurity),
+        // Each field is freed once it is copied, so only half of the tree ever stands twice.
+        let first_half = [
+            mover(&mut structures, |own| &mut own.nodes, 1, runs, &mut structure.nodes),
+            mover(&mut all, |own| &mut own.n_rows, 1, runs, &mut stats.n_rows),
+            mover(&mut all, |own| &mut own.margin, 1, runs, &mut stats.margin),
         ];
-        parallel::map(copies, |copy| copy());
+        let second_half = [
+            mover(&mut all, |own| &mut own.value, width, runs, &mut stats.value),
+            mover(&mut all, |own| &mut own.weight, 1, runs, &mut stats.weight),
+            mover(&mut all, |own| &mut own.impurity, 1, runs, &mut stats.impurity),
+        ];
+        for half in [first_half, second_half] {
+            parallel::map(half, |job| job());
+        }
         whole
     }
 
@@ -105,6 +130,23 @@ impl Builder {
         ensure!(subtrees.len() == 1, "the nodes form {} trees, not one", subtrees.len());
         Ok(Tree { header, structure, stats })
     }
+}
+
+/// Takes a `field` of `width` items a node from the `sources`, for a job that moves it to `whole`.
+fn mover<'a, S, T: Copy + Send + 'a>(
+    sources: &mut [S],
+    field: impl Fn(&mut S) -> &mut Vec<T>,
+    width: usize,
+    runs: &'a [(usize, Range<Mark>)],
+    whole: &'a mut Vec<T>,
+) -> Box<dyn FnOnce() + Send + 'a> {
+    let fields: Vec<_> = sources.iter_mut().map(|source| std::mem::take(field(source))).collect();
+    Box::new(move || {
+        let part = |(source, run): &(usize, Range<Mark>)| {
+            &fields[*source][run.start.nodes * width..run.end.nodes * width]
+        };
+        *whole = runs.iter().map(part).collect::<Vec<_>>().concat();
+    })
 }
 
 fn is_routable(split: &Split) -> bool {
