@@ -57,17 +57,21 @@ def resident_bytes():
     return psutil.Process().memory_info().rss
 
 
-def timed_fit(model, X, y):
-    """The seconds that one fit takes, and the bytes that it leaves in memory."""
-    # A first call loads code and starts threads, which are no part of the model.
+def fit_time(model, X, y):
+    # A first call loads code and starts threads.
     clone(model).fit(X[:2000], y[:2000])
+    return best_time(lambda: model.fit(X, y), most_runs=1)
+
+
+def bytes_freed_by_clearing(model):
     before = resident_bytes()
-    return best_time(lambda: model.fit(X, y), most_runs=1), resident_bytes() - before
+    vars(model).clear()
+    return before - resident_bytes()
 
 
 def report_size(name, ours, theirs):
     sizes = f"rtree {ours / 1e6:6.1f} MB   scikit-learn {theirs / 1e6:6.1f} MB"
-    print(f"{name:<44} {sizes}   {verdict(theirs / max(ours, 1), 2)}", flush=True)
+    print(f"{name:<44} {sizes}   {verdict(theirs / ours, 2)}", flush=True)
 
 
 def run(name, options):
@@ -79,7 +83,7 @@ def run(name, options):
     ours = getattr(ensemble, cls)(options.trees, random_state=0)
     theirs = getattr(sklearn_ensemble, cls)(options.trees, random_state=0, n_jobs=-1)
 
-    (seconds, size), (their_seconds, their_size) = timed_fit(ours, X, y), timed_fit(theirs, X, y)
+    seconds, their_seconds = fit_time(ours, X, y), fit_time(theirs, X, y)
     report(f"{name}: fit", seconds, their_seconds, 8)
     for peer, fit in PEERS.items() if options.peers else ():
         call = partial(fit, X, y, options.trees, ours[0].max_features_)
@@ -91,9 +95,9 @@ def run(name, options):
     compare(
         f"{name}: one row", lambda: ours.predict(row), lambda: theirs.predict(row), 100, budget=0.2
     )
-    report_size(f"{name}: memory", size, their_size)
     if options.pickle:
         report_size(f"{name}: pickle", len(pickle.dumps(ours)), len(pickle.dumps(theirs)))
+    report_size(f"{name}: memory", *map(bytes_freed_by_clearing, (ours, theirs)))
 
 
 if __name__ == "__main__":

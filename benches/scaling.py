@@ -3,11 +3,12 @@
 import argparse
 import math
 import multiprocessing
+import os
 import re
 import statistics
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -67,9 +68,9 @@ def rows():
             )
 
 
-def time_alone(call):
+def time_alone(call, threads):
     """The seconds of `call` in which one thread at most has work, whether or not it has a core."""
-    stats = list(Path("/proc/self/task").glob("*/stat"))
+    stats = [Path(f"/proc/self/task/{thread}/stat") for thread in threads]
     spans, is_done = [], threading.Event()
 
     def watch():
@@ -79,11 +80,11 @@ def time_alone(call):
             before, last = last, time.perf_counter()
             spans.append((last - before) * (n_running <= 1))
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    call()
-    is_done.set()
-    watcher.join()
+    with ThreadPoolExecutor(1) as pool:
+        watcher = pool.submit(watch)
+        call()
+        is_done.set()
+        watcher.result()
     return sum(spans)
 
 
@@ -98,7 +99,8 @@ def serial():
             whole = best_time(fit)
             tree.n_jobs = 8
             fit()
-            alone = statistics.mean(time_alone(fit) for _ in range(math.ceil(3 / whole)))
+            threads = os.listdir("/proc/self/task")
+            alone = statistics.mean(time_alone(fit, threads) for _ in range(math.ceil(3 / whole)))
             print(f"{name}, {'depth 8' if depth else 'full'}: serial share {alone / whole:.1%}")
 
 

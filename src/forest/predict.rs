@@ -87,22 +87,26 @@ impl Forest {
 
 /// Calls `write(rows, results)` in parallel on blocks of rows, with `width` results a row.
 ///
-/// Every block brings every tree into the cache, so blocks are as long as they can be while their
-/// own cells stay there too, and while each thread still gets a few.
+/// Every block brings every tree into the cache, so blocks are long. Narrow rows stream past a tree
+/// quickly; wide ones are read all over, so a block of them must stay in the cache too.
 pub(super) fn for_blocks<T: Send>(
     matrix: &Matrix,
     results: &mut [T],
     width: usize,
     write: impl Fn(Range<usize>, &mut [T]) + Sync,
 ) {
-    const BLOCK_CELLS: usize = 1 << 19;
+    const MOST_NARROW_CELLS: usize = 128;
+    const WIDE_BLOCK_CELLS: usize = 1 << 19;
+    /// Also bounds the wait for Ctrl-C where trees are deep.
+    const NARROW_BLOCK_ROWS: usize = 1 << 16;
     const LEAST_BLOCK_ROWS: usize = 64;
-    /// Bounds the wait for Ctrl-C where trees are deep.
-    const MOST_BLOCK_ROWS: usize = 1 << 15;
-    let n_rows = matrix.n_rows();
-    let n_cells = matrix.n_stored() + results.len();
-    let n_blocks = n_cells.div_ceil(BLOCK_CELLS).max(1).next_multiple_of(parallel::n_threads());
-    let block_rows = n_rows.div_ceil(n_blocks).clamp(LEAST_BLOCK_ROWS, MOST_BLOCK_ROWS);
+    let (n_rows, n_cells) = (matrix.n_rows(), matrix.n_stored() + results.len());
+    let n_blocks = match n_cells <= MOST_NARROW_CELLS * n_rows {
+        true => n_rows.div_ceil(NARROW_BLOCK_ROWS),
+        false => n_cells.div_ceil(WIDE_BLOCK_CELLS),
+    };
+    let n_blocks = n_blocks.max(1).next_multiple_of(parallel::n_threads());
+    let block_rows = n_rows.div_ceil(n_blocks).max(LEAST_BLOCK_ROWS);
     parallel::map(results.chunks_mut(block_rows * width).enumerate(), |(block, results)| {
         let first_row = block * block_rows;
         write(first_row..first_row + results.len() / width, results);
