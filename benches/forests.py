@@ -10,7 +10,6 @@ from functools import partial
 import daal4py
 import datasets
 import numpy as np
-import psutil
 import ydf
 from harness import best_time, compare, report, verdict
 from peers import DEEP
@@ -50,11 +49,17 @@ def onedal_forest(X, y, n_trees, n_drawn):
 PEERS = {"YDF": ydf_forest, "oneDAL hist": onedal_forest}
 
 
-def resident_bytes():
-    """What the process holds, once glibc has handed back what is free."""
+class Mallinfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def allocated_bytes():
+    """What glibc's allocator has handed out, from its mappings and from its heaps."""
     gc.collect()
-    ctypes.CDLL("libc.so.6").malloc_trim(0)
-    return psutil.Process().memory_info().rss
+    mallinfo = ctypes.CDLL("libc.so.6").mallinfo2
+    mallinfo.restype = Mallinfo
+    counts = mallinfo().counts
+    return counts[4] + counts[7]
 
 
 def fit_time(model, X, y):
@@ -64,9 +69,9 @@ def fit_time(model, X, y):
 
 
 def bytes_freed_by_clearing(model):
-    before = resident_bytes()
+    before = allocated_bytes()
     vars(model).clear()
-    return before - resident_bytes()
+    return before - allocated_bytes()
 
 
 def report_size(name, ours, theirs):

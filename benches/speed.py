@@ -10,7 +10,6 @@ from pathlib import Path
 import datasets
 import onnxruntime
 import peers
-import skl2onnx
 from chart import draw
 from harness import best_time, compare, duration, report, report_mean, trees_for
 from sklearn.datasets import load_breast_cancer, load_iris
@@ -68,6 +67,8 @@ def small(_):
 
 def predict(_):
     """onnxruntime runs scikit-learn's tree, in its quickest form: float32 and one output."""
+    import skl2onnx  # Here, because it cannot be imported beside scikit-learn 1.10.
+
     for name, X, y, depth in eight_fits():
         n_fitted = 10_000 if name.startswith("images") else 100_000
         ours, theirs = (t.fit(X[:n_fitted], y[:n_fitted]) for t in trees_for(y, max_depth=depth))
