@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import isclose, isnan
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
 
 from rtree import _native, reference
-from rtree.reference import Criterion, Node, Row, Settings, Split
+from rtree.reference import Criterion, Node, Row, Settings, Split, cart
 
 LAYOUTS = ["rows", "fortran", "strided", "columns", "sparse"]
 
@@ -32,6 +33,11 @@ class Problem:
 
     def only(self, feature):
         return replace(self, X=self.X[:, [feature]], n_levels=[self.n_levels[feature]])
+
+    def best_stump(self):
+        """The reference's stump by the tie rule alone, even where a tree would let Gini decide."""
+        with patch.object(cart, "_choose", cart._best_offer):
+            return self.with_params(max_depth=1).reference_tree()
 
     def rows(self):
         weights = np.ones(len(self.y)) if self.weights is None else self.weights

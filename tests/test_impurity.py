@@ -1,6 +1,6 @@
 """`rtree.impurity` gives the textbooks' figures, on any input, and agrees with the trees."""
 
-from math import isclose, isnan, log2
+from math import isnan, log2
 
 import numpy as np
 import pandas as pd
@@ -197,16 +197,12 @@ def test_each_measure_gets_its_own_best_threshold(problem):
         ("classification_error", "error_threshold", "weighted_error"),
     ]:
         for feature in range(problem.X.shape[1]):
-            stump = problem.only(feature).with_params(impurity=name, max_depth=1).reference_tree()
+            stump = problem.only(feature).with_params(impurity=name).best_stump()
             parts = stump.children or [stump]
             left = sum(part.weight * part.impurity for part in parts) / stump.weight
             expected = stump.impurity - left if name == "entropy" else left
             assert table[column][feature] == pytest.approx(expected, abs=1e-12)
             found = table[threshold][feature]
-            if name == "classification_error" and stump.split and isclose(left, stump.impurity):
-                # Every cut ties. A tree then goes by Gini, but the table shows the first.
-                assert found <= stump.split.threshold
-                continue
             assert found == stump.split.threshold if stump.split else isnan(found)
             if name == "entropy":
                 sizes = stats.entropy([part.weight for part in parts], base=2)

@@ -89,16 +89,15 @@ def check_against_the_reference(problem):
         if working["is_pure"]:
             continue
         X, y, weights = map(np.array, zip(*rows[node], strict=True))
-        here = replace(problem, X=X, y=y, weights=weights).with_params(max_depth=1)
+        here = replace(problem, X=X, y=y, weights=weights)
         for feature, entry in enumerate(working["entries"][: X.shape[1]]):
-            stump, trial = here.only(feature).reference_tree(), entry["trial"]
+            stump, trial = here.only(feature).best_stump(), entry["trial"]
             left = sum(child.weight * child.impurity for child in stump.children or [stump])
             gain = trial["gain"] if trial else 0
             # ID3 declines the smallest gains.
             slack = 1e-6 if problem.params["algorithm"] == "id3" else 1e-11
             assert gain == pytest.approx(stump.impurity - left / stump.weight, abs=slack)
-            # Where no cut removes an error, the stump goes by Gini.
-            if stump.split and (gain or problem.params["impurity"] != "classification_error"):
+            if stump.split:
                 assert trial["threshold"] == stump.split.threshold
 
 
