@@ -24,6 +24,8 @@ class Dialect:
     true, false = "TRUE", "FALSE"
     # What can make two names the same to `identity`.
     blind_spot = "in case"
+    # The function that names a column's type, where that may be boolean.
+    type_of: str | None = "typeof"
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -137,12 +139,11 @@ class Dialect:
         # An enum refuses to be compared with a level that it does not declare.
         text = f"CAST({column} AS TEXT)"
         spellings = {_TRUTHS.get(level.lower()): level for level in levels}
-        if self.name == "sqlite" or None in spellings or len(spellings) < len(levels):
+        if self.type_of is None or None in spellings or len(spellings) < len(levels):
             return text
         # DuckDB reads a file's "yes" and "no" as booleans, and PostgreSQL copies them into one.
-        type_of = "typeof" if self.name == "duckdb" else "pg_typeof"
         cases = " ".join(f"WHEN '{truth}' THEN {self.text(s)}" for truth, s in spellings.items())
-        is_boolean = f"LOWER(CAST({type_of}({column}) AS TEXT)) = 'boolean'"
+        is_boolean = f"LOWER(CAST({self.type_of}({column}) AS TEXT)) = 'boolean'"
         return f"CASE WHEN {is_boolean} THEN CASE {text} {cases} END ELSE {text} END"
 
     def _times(self, feature: Feature, column: str, micros: int) -> tuple[str, str]:
@@ -162,6 +163,7 @@ class PostgreSQL(Dialect):
     """PostgreSQL cuts long names short, and reads even `1e0` as a decimal."""
 
     blind_spot = "after its first 63 bytes"
+    type_of = "pg_typeof"
 
     def identity(self, name: str) -> str:
         return name.encode()[:63].decode(errors="ignore")
@@ -175,6 +177,7 @@ class SQLite(Dialect):
 
     # In a table that has a column of that name, TRUE or FALSE would mean the column.
     true, false = "1", "0"
+    type_of = None
 
     def _identifier(self, name: str) -> str:
         # A name in double quotes that is not a column would pass for a string, in silence.
