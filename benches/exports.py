@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from datasets import regression
-from harness import best_time, duration
+from harness import best_time, duration, outcome
 
 from rtree.io import load
 from rtree.tree import DecisionTreeRegressor
@@ -33,10 +33,6 @@ EXPORTS = {
 def full_tree(n_nodes):
     """Every row gets a leaf of its own."""
     return DecisionTreeRegressor().fit(*regression(n_nodes // 2))
-
-
-def outcome(value, limit):
-    return "met" if value <= limit else "MISSED"
 
 
 def time_exports(trees):

@@ -32,10 +32,14 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e9:.3g} ns"
 
 
+def outcome(value: float, limit: float) -> str:
+    return "met" if value <= limit else "MISSED"
+
+
 def verdict(ratio: float, target: float | None) -> str:
     if target is None:
         return f"{ratio:.3g}x"
-    return f"{ratio:.3g}x (target {target:g}x: {'met' if ratio >= target else 'MISSED'})"
+    return f"{ratio:.3g}x (target {target:g}x: {outcome(target, ratio)})"
 
 
 def compare(

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import datasets
 import numpy as np
-from harness import best_time, duration, trees_for
+from harness import best_time, duration, outcome, trees_for
 
 
 def table(n_rows, n_features, is_regression):
@@ -51,10 +51,8 @@ def task_name(is_regression, depth):
 def memory():
     for task in [(False, 8), (False, None), (True, 8), (True, None)]:
         _, added, size = in_new_process(2_000_000, 40, *task)
-        outcome = "met" if added <= size else "MISSED"
-        print(
-            f"{task_name(*task):<24} adds {added / 1e6:4.0f} MB, {added / size:.2f} of X: {outcome}"
-        )
+        share = f"{added / size:.2f} of X: {outcome(added, size)}"
+        print(f"{task_name(*task):<24} adds {added / 1e6:4.0f} MB, {share}")
 
 
 def rows():
@@ -90,18 +88,16 @@ def time_alone(call, threads):
 
 def serial():
     """The share of a fit's one-thread time in which, of eight threads, only one has work."""
-    for name, load in datasets.LARGE.items():
-        X, y = load()
-        for depth in (8, None):
-            tree = trees_for(y, max_depth=depth)[0]
-            fit = partial(tree.fit, X, y)
-            tree.n_jobs = 1
-            whole = best_time(fit)
-            tree.n_jobs = 8
-            fit()
-            threads = os.listdir("/proc/self/task")
-            alone = statistics.mean(time_alone(fit, threads) for _ in range(math.ceil(3 / whole)))
-            print(f"{name}, {'depth 8' if depth else 'full'}: serial share {alone / whole:.1%}")
+    for name, X, y, depth in datasets.eight_fits():
+        tree = trees_for(y, max_depth=depth)[0]
+        fit = partial(tree.fit, X, y)
+        tree.n_jobs = 1
+        whole = best_time(fit)
+        tree.n_jobs = 8
+        fit()
+        threads = os.listdir("/proc/self/task")
+        alone = statistics.mean(time_alone(fit, threads) for _ in range(math.ceil(3 / whole)))
+        print(f"{name}: serial share {alone / whole:.1%}")
 
 
 PARTS = {part.__name__: part for part in (memory, rows, serial)}

@@ -3,7 +3,7 @@
 import argparse
 import subprocess
 import sys
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,20 +18,9 @@ LIBRARIES = ["scikit-learn", "ydf", "scikit-learn-intelex", "xgboost-cpu", "ligh
 LIBRARIES += ["onnxruntime", "numpy"]
 
 
-@cache
-def large(name):
-    return datasets.LARGE[name]()
-
-
-def eight_fits():
-    for name in datasets.LARGE:
-        for depth in (8, None):
-            yield f"{name}, {'depth 8' if depth else 'full'}", *large(name), depth
-
-
 def fits(options):
     results = {}
-    for name, X, y, depth in eight_fits():
+    for name, X, y, depth in datasets.eight_fits():
         ours, theirs = (partial(tree.fit, X, y) for tree in trees_for(y, max_depth=depth))
         times = {"rtree": best_time(ours), "scikit-learn": best_time(theirs)}
         report(name, *times.values(), target=20)
@@ -69,7 +58,7 @@ def predict(_):
     """onnxruntime runs scikit-learn's tree, in its quickest form: float32 and one output."""
     import skl2onnx  # Here, because it cannot be imported beside scikit-learn 1.10.
 
-    for name, X, y, depth in eight_fits():
+    for name, X, y, depth in datasets.eight_fits():
         n_fitted = 10_000 if name.startswith("images") else 100_000
         ours, theirs = (t.fit(X[:n_fitted], y[:n_fitted]) for t in trees_for(y, max_depth=depth))
         is_regression = y.dtype.kind == "f"
@@ -87,7 +76,7 @@ def predict(_):
 
 def threads(_):
     ratios = []
-    for name, X, y, depth in eight_fits():
+    for name, X, y, depth in datasets.eight_fits():
         two, one = (
             partial(trees_for(y, max_depth=depth)[0].set_params(n_jobs=n).fit, X, y) for n in (2, 1)
         )

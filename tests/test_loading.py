@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import pickle
 import random
 from contextlib import suppress
@@ -12,6 +11,7 @@ from operator import getitem
 import pytest
 
 from kept import SAVED, answers, rows_for
+from problems import EFFORT
 from rtree.io import load
 
 KEPT = sorted(SAVED.glob("*/*.json"))
@@ -106,8 +106,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
 
 
 JUNK = [None, True, 0, 1, 2, -1, 0.5, 1e308, 2**32 - 1, 10**30, "", "inf", "date", [], {}, [[]]]
-# For a longer search, set RTREE_TEST_MUTATIONS.
-N_MUTATIONS = int(os.environ.get("RTREE_TEST_MUTATIONS", "150"))
+N_MUTATIONS = 150 * EFFORT
 
 
 def mutated(text, chance):

@@ -3,7 +3,6 @@
 A panic is a `BaseException`, so it passes `suppress` and fails the test.
 """
 
-import os
 from contextlib import suppress
 from math import inf, nan
 from random import Random
@@ -12,10 +11,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from problems import EFFORT
 from rtree import _native
 from rtree._input.sparse import compress
 
-N_CALLS = 300 * int(os.environ.get("RTREE_TEST_EFFORT", "1"))
+N_CALLS = 300 * EFFORT
 N_ROWS = 24
 WHOLE = [-1, 0, 1, 2, 3, N_ROWS - 1, N_ROWS, 255, 256, 2**16]
 REAL = [nan, inf, -inf, -1.0, 0.0, -0.0, 0.5, 5e-324, 1e-30, 1e30, 1.7e308, -1.7e308]
